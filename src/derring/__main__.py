@@ -1,0 +1,3 @@
+from derring.cli import main
+
+main()

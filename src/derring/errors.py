@@ -1,0 +1,66 @@
+"""Mistakes that a user can make. Each message says what is wrong, where, and what to type."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class DerringError(Exception):
+    """Any mistake in what derring was given."""
+
+
+class InputError(DerringError):
+    """A name, value, die or formula that cannot be used."""
+
+
+class FileError(DerringError):
+    """A file that cannot be read or written, or whose shape is wrong."""
+
+
+class AmbiguousError(DerringError):
+    """Text that can be read in more than one way."""
+
+
+class LimitError(DerringError):
+    """A job past one of the stated limits."""
+
+
+class MissingError(DerringError):
+    """A fact or a die that the answer depends on, and that nobody gave."""
+
+    def __init__(self, message: str, name: str = "") -> None:
+        super().__init__(message)
+        self.name = name
+
+
+@contextmanager
+def place(where: str) -> Iterator[None]:
+    """Say where any mistake inside the block was made."""
+    try:
+        yield
+    except DerringError as error:
+        error.args = (f"{where}: {error}" if where else str(error),)
+        raise
+
+
+def quote(text: object) -> str:
+    """A user's text, short enough for a message."""
+    line = " ".join(str(text)[:200].split())
+    return f'"{line}"' if len(line) <= 80 else f'"{line[:77]}..."'
+
+
+def join(words: Iterable[object], last: str = "and") -> str:
+    *rest, final = [str(word) for word in words] or ["none"]
+    return f"{', '.join(rest)} {last} {final}" if rest else final
+
+
+def suggest(word: object, known: Iterable[str]) -> str:
+    """'Did you mean ...?' for a near miss, and otherwise the choices."""
+    from difflib import get_close_matches
+
+    choices = {choice.casefold(): choice for choice in known}
+    if close := get_close_matches(str(word)[:80].casefold(), choices, n=1):
+        return f'Did you mean "{choices[close[0]]}"?'
+    listed = list(choices.values())
+    return (
+        f"Choose from: {', '.join(listed[:30])}{', ...' if len(listed) > 30 else ''}." if listed else "There are none."
+    )

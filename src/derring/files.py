@@ -1,0 +1,122 @@
+"""Reading and writing users' files, with every failure put in a referee's words."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
+
+import msgspec
+
+from derring import limits
+from derring.errors import FileError, InputError, LimitError, quote, suggest
+
+DATA = Path(__file__).parent / "data"
+PathLike = str | os.PathLike[str]
+Model = TypeVar("Model", bound=msgspec.Struct)
+
+TOO_LOW = "belongs at the top of the file, above the first [heading]."
+_KINDS = {
+    "int": "a whole number",
+    "float": "a decimal number",
+    "str": "text in quotes",
+    "bool": "true or false",
+    "array": "a list",
+    "object": "a table",
+}
+
+
+@contextmanager
+def touching(path: PathLike, verb: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:  # ValueError: a path that no system allows
+        raise FileError(f"Cannot {verb} {os.fspath(path)[:200]}: {getattr(error, 'strerror', error)}.") from None
+
+
+def read_stream(stream: BinaryIO, name: str, limit: int = limits.FILE_BYTES) -> str:
+    raw = stream.read(limit + 1)
+    if len(raw) > limit:
+        raise LimitError(f"{name} is over the limit of {limit // 1_000_000} MB. Split it into smaller files.")
+    try:
+        return raw.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise FileError(
+            f'{name} is not in the UTF-8 encoding. Save it again as plain text in UTF-8 (in Excel, "CSV UTF-8").'
+        ) from None
+
+
+def read_text(path: PathLike, limit: int = limits.FILE_BYTES) -> str:
+    with touching(path, "read"), Path(path).open("rb") as stream:
+        return read_stream(stream, os.fspath(path), limit)
+
+
+def write(path: PathLike, content: str | bytes, *, overwrite: bool = True) -> None:
+    """Write the whole file or leave the old one as it was."""
+    with touching(path, "write"):
+        target = Path(path).resolve()
+        if target.exists() and not (overwrite and target.is_file()):
+            raise FileError(f"{path} already exists, and was left as it is. Name another file, or delete that one.")
+        draft = target.with_name(f".{target.name}.{os.getpid()}")
+        try:
+            draft.write_bytes(content.encode() if isinstance(content, str) else content)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    if len(text) > limits.TOML_BYTES or re.search(r"\.(?:[^.\n=]{0,80}\.){40}[^\n=]{0,80}[=\]]", text):
+        raise LimitError("it is too long or too deeply nested for a file of settings.")
+    try:
+        return tomllib.loads(text)
+    except (RecursionError, ValueError) as error:
+        number = re.search(r"line (\d+)", str(error))
+        line = text.split("\n")[int(number[1]) - 1 if number else -1]
+        if re.search("[“”‘’„]", line):
+            remedy = 'It has curly quotes, as a word processor makes them: retype them as straight ones (").'
+        elif odd := re.search(r"[^\t\r -~]", re.sub(r'"[^"]*"|#.*', "", line)):
+            remedy = f"It has the special character U+{ord(odd[0]):04X}: retype the line in a plain text editor."
+        else:
+            remedy = 'Write each line once, as name = 12, name = true or name = "text in quotes".'
+        raise FileError(f"{str(error)[:200]}, at {quote(line)}. {remedy}") from None
+
+
+def lower_keys(data: object) -> dict[str, Any]:
+    """A TOML table with its keys in lower case."""
+    if not isinstance(data, Mapping):
+        raise FileError(f"expected a table of name = value lines, not {quote(data)}.")
+    lowered = {str(key).strip().lower(): value for key, value in data.items()}
+    if len(lowered) < len(data):
+        raise FileError("two keys differ only in capital letters. Keep one.")
+    return lowered
+
+
+def convert(data: object, model: type[Model], above: Iterable[str] = ()) -> Model:
+    """A TOML table as a model. `above` are the file's top-level keys, which people often write too low."""
+    table = lower_keys(data)
+    for key in table:
+        if key not in model.__struct_encode_fields__:
+            remedy = f"It {TOO_LOW}" if key in above else suggest(key, model.__struct_encode_fields__)
+            raise FileError(f"there is no key {quote(key)} here. {remedy}")
+    try:
+        return msgspec.convert(table, model)
+    except msgspec.ValidationError as error:
+        fault, _, path = str(error).partition(" - at `$.")
+        key = quote(re.split(r"[\[.`]", path)[0])
+        if wanted := re.match("Expected `(.*?)`, got", fault):
+            kinds = [_KINDS[kind] for kind in wanted[1].split(" | ") if kind in _KINDS]
+            raise FileError(f"{key} must {'hold' if '[' in path else 'be'} {' or '.join(kinds)}.") from None
+        if missing := re.search("missing required field `(.*)`", fault):
+            raise FileError(f'it needs a line "{missing[1]} = ...".') from None
+        raise FileError(f"{key} has a value that it cannot take. {fault.replace('`', '')}.") from None
+
+
+def one_of(value: object, choices: Iterable[str], what: str) -> str:
+    """The choice that a word names, whatever its case."""
+    word = re.sub(r"[\s_\u2010-\u2015]+", "-", str(value).strip().lower())
+    if word not in (choices := list(choices)):
+        raise InputError(f"there is no {what} {quote(value)}. {suggest(word, choices)}")
+    return word

@@ -1,0 +1,32 @@
+"""Sizes past which derring refuses at once. docs/limits.md lists them for users."""
+
+from contextvars import ContextVar
+
+FILE_BYTES = 10_000_000  # a bestiary or a sheet
+TOML_BYTES = 1_000_000  # a rule, game, table or fight file
+NUMBER = 9_999  # any one input, either side of zero
+
+FORMULA_LENGTH = 1_000
+FORMULA_DEPTH = 120  # counted through the values that a formula names
+RULE_PARTS = 60  # outcomes, and each of rolls, values, options and inputs
+
+DICE = 100
+SIDES = 1_000
+DICE_SPAN = 10_000  # dice times sides
+KEPT_SPAN = 600  # the same, where only some are kept
+
+SITUATIONS = 2_000_000
+COMBINATIONS = 4_000_000  # of a rule's rolls, in one situation
+WORK = ContextVar("work", default=10_000_000_000)  # situations times combinations; the page allows less
+RESULTS = 50_000_000  # situations times distinct results
+PRINTED = 20_000  # situations in one table for people
+
+ATTACKS = 50  # by one creature in a round
+COMBATANTS = 5_000
+KINDS = 60  # entries in a fight
+CONDITIONS = 12  # distinct lasting effects in a fight
+ROUNDS = 100  # that an effect lasts, short of the whole fight
+FIGHTS = 1_000_000_000
+VARIANTS = 200  # of one playtest
+DUEL_TURNS = 20_000  # states of a duel, hit points apart
+DUEL_STATES = 30_000_000  # those times both sides' hit points

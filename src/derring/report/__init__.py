@@ -1,0 +1,1 @@
+"""Results describe themselves as blocks of text and tables. This package lays blocks out for each medium."""
