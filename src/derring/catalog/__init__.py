@@ -1,0 +1,1 @@
+"""Games, rules and stunts: their models, and loading them from files."""

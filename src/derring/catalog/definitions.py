@@ -1,0 +1,75 @@
+"""Checks that hold for any set of formulas that name one another, in a rule file or a game file."""
+
+import keyword
+import re
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+
+from derring import files, limits
+from derring.errors import FileError, InputError, LimitError, place, quote, suggest
+from derring.formula import syntax
+from derring.formula.compiler import FUNCTIONS, Formula
+
+
+def shipped(folder: str) -> list[str]:
+    return sorted(path.stem for path in (files.DATA / folder).glob("*.toml"))
+
+
+def is_path(name: str) -> bool:
+    return bool(re.search(r"[./\\]", name))
+
+
+def locate(name: files.PathLike, kind: str) -> Path:
+    """The file of a rule or game that is given by its name or by its path."""
+    if not isinstance(name, str) or is_path(name):
+        return Path(name)
+    return files.DATA / f"{kind}s" / f"{files.one_of(name, shipped(f'{kind}s'), kind)}.toml"
+
+
+def check_name(name: str, taken: Collection[str]) -> None:
+    if not re.fullmatch("[a-z][a-z0-9_]{0,39}", name):
+        raise FileError(f"{quote(name)} cannot be a name. Use letters, digits and _, starting with a letter.")
+    reserved = keyword.iskeyword(name) or re.fullmatch(r"d\d+(k[hl]\d*)?|true|false", name)
+    if reserved or name in FUNCTIONS or name in taken:
+        raise FileError(f"the name {quote(name)} already has a meaning. Choose another, such as my_{name}.")
+
+
+def check_formulas(
+    named: Mapping[str, Formula], placed: Iterable[tuple[str, Formula]], inputs: Collection[str]
+) -> None:
+    """Refuse unknown names, circles, and numbers that a grid's 64 bits could not hold."""
+    placed = list(placed)
+    for where, formula in placed:
+        for name in formula.names:
+            if name not in named and name not in inputs:
+                known = [other.rpartition(".")[2] for other in (*named, *inputs)]
+                # A name such as fighter_bonus is more likely to mean "fb" than "fighter".
+                initials = "".join(part[:1] for part in name.split("_"))
+                remedy = suggest(initials if len(initials) > 1 and initials in known else name, known)
+                raise InputError(f'{where}: {quote(formula.text)} uses "{name}", a name that does not exist. {remedy}')
+
+    sizes: dict[str, tuple[float, int]] = {}
+    trail: list[str] = []
+
+    def size_of(formula: Formula) -> tuple[float, int]:
+        for name in formula.names.keys() & named.keys():
+            if name in trail:
+                circle = " needs ".join(link.rpartition(".")[2] for link in [*trail[trail.index(name) :], name])
+                raise InputError(f"these go round in a circle: {circle}. Work one of them out another way.")
+            if name not in sizes:
+                trail.append(name)
+                sizes[name] = size_of(named[name])
+                trail.pop()
+
+        def size_of_name(name: str) -> tuple[float, int]:
+            bound, depth = sizes.get(formula.aliases.get(name, name), (0, 0))
+            return max(bound, 2 * limits.NUMBER), depth
+
+        bound, depth = syntax.size(formula.tree, size_of_name)
+        if bound > 2**62 or depth > limits.FORMULA_DEPTH:
+            raise LimitError(f"{quote(formula.text)} can grow too large, or nests too deeply. Make it simpler.")
+        return bound, depth
+
+    for where, formula in placed:
+        with place(where):
+            size_of(formula)
