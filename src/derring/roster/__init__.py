@@ -1,0 +1,1 @@
+"""Characters and monsters: from stat blocks, sheets and the table's file."""

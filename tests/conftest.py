@@ -1,0 +1,50 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("DERRING_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"This test may not skip here: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def _empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def shared():
+    """Outside material, which is under other licences and so is not in the project."""
+    if not (folder := ROOT.parent / "shared").is_dir():
+        pytest.skip("the real bestiaries are not part of the project, and ../shared is absent")
+    return folder
+
+
+def cases(name):
+    return [json.loads(line) for line in (ROOT / "tests" / "cases" / name).read_text("utf-8").splitlines()]
+
+
+def write(name, text):
+    Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return name
+
+
+def run(*words, stdin="", **env):
+    """The command line, in a process of its own."""
+    command = [sys.executable, "-m", "derring", *words]
+    env = os.environ | {"PYTHONIOENCODING": "utf-8"} | env
+    return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", env=env, check=False)
