@@ -1,0 +1,212 @@
+"""A rule worked out for every face of its dice in many situations at once.
+
+The last axis of every array runs over situations. Each roll that is reached adds one weighted axis in front.
+"""
+
+from collections.abc import Iterator, Mapping
+from math import lcm, prod
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from derring import limits
+from derring.catalog.rules import Rule, Verdict
+from derring.dice.weights import pool_weights
+from derring.errors import DerringError, LimitError
+from derring.formula.compiler import Run, Value
+from derring.formula.scope import Scope
+
+Array = NDArray[Any]
+_CHUNK = 2_000_000  # cells worked on at once
+
+
+class Axis(NamedTuple):
+    roll: str
+    dice: tuple[int, int, int]  # count, sides, keep
+    weights: dict[int, int]
+
+
+class _Split(Exception):
+    """These situations must be worked in smaller groups, told apart by a label for each."""
+
+    def __init__(self, labels: Array) -> None:
+        self.labels = labels
+
+
+class Grid(Scope):
+    def __init__(self, given: Mapping[str, Value], formulas: Mapping[str, Run], shifts: Mapping[str, Value], size: int):
+        super().__init__(given, formulas, shifts)
+        self.size = size
+        self.axes: list[Axis] = []
+        self.live: Value = True  # where the branch now being worked is really taken
+        self.taken: list[tuple[Array, bool]] = []  # tests not yet folded into `live`
+        self.faults: dict[str, tuple[Value, DerringError]] = {}  # where each name's value is meaningless
+
+    def die(self, roll: str, count: Value, sides: Value, keep: Value) -> Value:
+        for number in (count, sides, keep):
+            if isinstance(number, np.ndarray) and number.min() != number.max():
+                raise _Split(number)
+        count, sides, keep = (int(np.max(number)) for number in (count, sides, keep))
+        if not self.rollable(roll, count, sides, keep):
+            return 0
+        self.axes.append(Axis(roll, (count, sides, keep), pool_weights(count, sides, keep)))
+        if (cells := self.cells) > limits.COMBINATIONS:
+            raise LimitError(
+                f"The rolls of this rule combine in over {limits.COMBINATIONS:,} ways. "
+                "Where only a sum matters, make it one roll, such as 3d6."
+            )
+        if self.size > (room := max(1, _CHUNK // cells)):
+            raise _Split(np.arange(self.size) // room)
+        return np.array(list(self.axes[-1].weights)).reshape(-1, *[1] * len(self.axes))
+
+    @property
+    def cells(self) -> int:
+        return prod(len(axis.weights) for axis in self.axes)
+
+    def branch(self, test: Value, yes: Run, no: Run) -> Value:
+        if not isinstance(test, np.ndarray):
+            return super().branch(test, yes, no)
+        test = test.astype(bool, copy=False)
+        if (count := np.count_nonzero(test)) in (0, test.size):
+            return super().branch(count, yes, no)
+        live, taken = self.live, self.taken
+        self.taken = [*taken, (test, True)]
+        a = yes(self)
+        self.live, self.taken = live, [*taken, (test, False)]
+        b = no(self)
+        self.live, self.taken = live, taken
+        if a is b:
+            return a
+        if b is False and _is_flag(a):
+            return test if a is True else test & a
+        if _is_flag(a) and _is_flag(b):  # much quicker than np.where
+            return test | b if a is True else (test & a) | (~test & b)
+        return np.where(test, a, b)
+
+    def reached(self) -> Value:
+        """Where the branch now being worked is really taken."""
+        for test, way in self.taken:
+            mask = test if way else ~test
+            self.live = mask if self.live is True else self.live & mask
+        self.taken = []
+        return self.live
+
+    def value(self, name: str) -> Value:
+        if name not in self.known:  # it will serve every branch, so it is worked out as if under none
+            outer, self.live, self.taken = (self.live, self.taken), True, []
+            super().value(name)
+            self.live, self.taken = outer
+        if name in self.faults:
+            self.refuse(*self.faults[name])
+        return self.known[name]
+
+    def refuse(self, where: Value, error: DerringError) -> None:
+        if where is False or not np.any(where) or not np.any(where := where & self.reached()):
+            return
+        if not self.deriving:
+            raise error
+        earlier, _ = self.faults.get(self.deriving[-1], (False, error))
+        self.faults[self.deriving[-1]] = (where | earlier, error)
+
+    def ways(self, mask: Value) -> Array:
+        """In how many ways the dice can fall inside the mask, in each situation."""
+        found = np.atleast_1d(mask)
+        found = found.reshape((1,) * (len(self.axes) + 1 - found.ndim) + found.shape).view(np.uint8)
+        wide = _counter(self.total)
+        most = 1
+        for axis in reversed(self.axes):
+            weights = list(axis.weights.values())
+            most *= sum(weights)
+            narrow = wide if most >= 2**31 else np.int32 if most > 255 else np.uint8
+            if len(found) == 1:
+                found = found[0].astype(narrow) * sum(weights)
+            elif max(weights) == 1:
+                found = found.sum(axis=0, dtype=narrow)
+            else:
+                found = np.tensordot(np.array(weights, narrow), found.astype(narrow), 1)
+        return found.astype(wide)
+
+    @property
+    def total(self) -> int:
+        return prod(sum(axis.weights.values()) for axis in self.axes)
+
+
+def _is_flag(value: Value) -> bool:
+    return isinstance(value, bool) or getattr(value, "dtype", None) == np.bool_
+
+
+def _counter(total: int) -> Any:
+    """Counts past 64 bits are kept as Python's own integers."""
+    return np.int64 if total < 2**63 else object
+
+
+def grids(
+    rule: Rule,
+    given: Mapping[str, Value],
+    formulas: Mapping[str, Run],
+    shifts: Mapping[str, Value],
+    size: int,
+) -> Iterator[tuple[Array, Grid, list[tuple[Verdict, Value]]]]:
+    """Groups of situations, each with its grid and where on it each verdict falls."""
+    waiting = [np.arange(size)]
+    while waiting:
+        rows = waiting.pop()
+        cut = [{k: v[rows] if isinstance(v, np.ndarray) else v for k, v in part.items()} for part in (given, shifts)]
+        grid = Grid(cut[0], formulas, cut[1], len(rows))
+        try:
+            found = _verdicts(rule, grid)
+        except _Split as split:
+            if grid.cells * size > limits.WORK.get():
+                raise LimitError(
+                    f"{size:,} situations are too many for this rule's dice. Sweep fewer values."
+                ) from None
+            order = np.argsort(split.labels, kind="stable")
+            waiting += np.split(rows[order], np.flatnonzero(np.diff(split.labels[order])) + 1)
+        else:
+            yield rows, grid, found
+
+
+def _verdicts(rule: Rule, grid: Grid) -> list[tuple[Verdict, Value]]:
+    found: list[tuple[Verdict, Value]] = []
+
+    def separate(fields: list[Value], mask: Value) -> None:
+        varying = next((i for i, field in enumerate(fields) if isinstance(field, np.ndarray)), None)
+        if varying is None:
+            outcome, hit, effects, critical, bonus = map(int, fields)
+            found.append((Verdict(outcome, bool(hit), effects, bool(critical), bonus), mask))
+            if len(found) * grid.size * grid.cells > 200 * limits.COMBINATIONS:
+                raise LimitError(f"{rule.name} has too many distinct results. Give its bonus fewer values.")
+            return
+        for value in np.unique(fields[varying]):
+            if np.any(part := mask & (fields[varying] == value)):
+                separate([*fields[:varying], value, *fields[varying + 1 :]], part)
+
+    rule.decide(grid, lambda verdict: separate(list(verdict), grid.reached()))
+    return found
+
+
+class Counts(NamedTuple):
+    """In how many ways, out of `total`, each verdict comes about in each situation."""
+
+    ways: dict[Verdict, Array]
+    total: int
+
+
+def count(
+    rule: Rule, given: Mapping[str, Value], formulas: Mapping[str, Run], shifts: Mapping[str, Value], size: int
+) -> Counts:
+    ways: dict[Verdict, Array] = {}
+    total = 1
+    for rows, grid, found in grids(rule, given, formulas, shifts, size):
+        if (common := lcm(total, grid.total)) != total:
+            ways = {verdict: column.astype(_counter(common)) * (common // total) for verdict, column in ways.items()}
+            total = common
+        for verdict, mask in found:
+            if (column := grid.ways(mask)).any():
+                if len(ways) * size > limits.RESULTS:
+                    raise LimitError(f"{size:,} situations are too many for this rule's results. Sweep fewer values.")
+                if verdict not in ways:
+                    ways[verdict] = np.zeros(size, _counter(total))
+                ways[verdict][rows] = column.astype(_counter(total)) * (total // grid.total)
+    return Counts(dict(sorted(ways.items())), total)
