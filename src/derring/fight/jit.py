@@ -1,0 +1,49 @@
+"""Compiling the kernel with Numba, and keeping the result between runs."""
+
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Numba notices edits only in a compiled function's own file. Naming each one after all these files closes that gap.
+_SOURCES = sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))).hexdigest()[:16]
+# The kernel allocates nothing, so it can do without reference counts, which would cost more than the combat.
+_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+
+
+def shared(function: Function) -> Function:
+    """A function that is plain Python when Python calls it, and is compiled into any driver that does."""
+    return register_jitable(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+
+
+def driver(function: Function) -> Function:
+    function.__qualname__ += f"_{_SOURCES}"
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)  # type: ignore[call-overload]
+    with suppress(RuntimeError):  # neither the code's folder nor the user's cache folder can be written
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+class _Announcer(event.Listener):
+    said = False
+
+    def on_start(self, event: object) -> None:
+        if not _Announcer.said:
+            _Announcer.said = True
+            print("Compiling the combat engine. This takes a few seconds, the first time only.", file=sys.stderr)
+
+    def on_end(self, event: object) -> None:
+        pass
+
+
+def announcing() -> AbstractContextManager[Any]:
+    """Say so if anything has to be compiled."""
+    return cast(AbstractContextManager[Any], event.install_listener("numba:compile", _Announcer()))

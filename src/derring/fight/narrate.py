@@ -1,0 +1,91 @@
+"""`playtest --show`: one fight, blow by blow, from the simulator's own record."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from derring.chances.grid import Array
+from derring.errors import InputError
+from derring.fight import layout
+from derring.fight.advice import advise
+from derring.fight.arena import Compiled
+from derring.fight.assumptions import assumptions
+from derring.fight.plan import Setup, Source
+from derring.fight.simulator import Run, some_seed
+from derring.report.blocks import Block, Text, percent
+from derring.report.result import Result
+
+_LINES = 5_000
+
+
+class Story(Result, frozen=True):
+    rounds: tuple[tuple[str, ...], ...]  # each a heading and its blows
+    result: str
+    seed: int
+    notes: tuple[str, ...]
+
+    def report(self) -> list[Block]:
+        told = [Text(line, "item" if i else "plain") for lines in self.rounds for i, line in enumerate(lines)]
+        ending = {"win": "The party wins.", "lose": "The party loses.", "draw": "A draw."}[self.result]
+        notes = [Text(note, "note") for note in self.notes]
+        return [Text(f"One fight (seed {self.seed})", "title"), *told, Text(ending, "verdict"), *notes]
+
+
+def narrate(
+    fight: Source = None,
+    *,
+    seed: int | None = None,
+    table: Source = None,
+    as_: Sequence[str] = (),
+    vs: Sequence[str] = (),
+    **settings: Any,
+) -> Story:
+    """Tell the first of the fights that `playtest` plays under the same seed."""
+    setup = Setup(fight, table, as_, vs, settings)
+    typed, *others = setup.variants()
+    if others:
+        raise InputError("One fight is told under one set of settings. Give each a single value.")
+    seed = some_seed(seed)
+    compiled = Compiled(setup.plan(typed))
+    run = Run(compiled, advise(compiled), seed, 0, 1, _LINES).play()
+    names = ["", *(name for member in compiled.plan.members for name in member.names)]
+    rounds: list[list[str]] = []
+    for phase, line in _lines(compiled, names, run.story):
+        if phase == layout.INITIATIVE:
+            rounds.append([f"Round {len(rounds) + 1}: {line}"])
+        else:
+            rounds[-1].append(line)
+    fled = [name for u, name in enumerate(names) if u and run.bodies["status"][u] == layout.FLED]
+    notes = ([f"Fled: {', '.join(fled)}."] if fled else []) + (
+        [f"Only the first {_LINES:,} steps are told."] if len(run.story) == _LINES else []
+    )
+    notes.append("In brackets is the chance that each roll had of going as it did.")
+    return Story(
+        tuple(map(tuple, rounds)),
+        ("win", "lose", "draw")[run.ends[:3].argmax()],
+        seed,
+        (*notes, *assumptions([compiled])),
+    )
+
+
+def _lines(compiled: Compiled, names: list[str], story: Array) -> Iterator[tuple[int, str]]:
+    for phase, side, actor, target, move, drawn, number, damage, left, chance in story.tolist():
+        row = compiled.rows[number]
+        if phase == layout.INITIATIVE:
+            yield phase, ("the party acts first.", "the foes act first.", "a tie, so both sides act at once.")[drawn]
+        elif phase == layout.MORALE:
+            yield (
+                phase,
+                f"Morale for the {('party', 'foes')[side]}: 2d6 shows {2 + drawn}. Any with a lower score flee.",
+            )
+        else:
+            hurt, stunt = names[actor if row.back else target], compiled.plan.sides[side].stunt
+            tried = f"tries {stunt.name} on" if stunt and row.fate else "attacks"
+            rolled = phase == layout.STRIKE and compiled.moves[move][0] in ("plain", "stunt", "follow")
+            line = f"{names[actor]} {row.say}" if not row.say.startswith("the ") else f"For {names[actor]}, {row.say}"
+            if rolled:
+                line = f"{names[actor]} {tried} {names[target]}: {row.say} ({percent(chance, 0)})"
+            parts = (
+                [f"{damage} damage to {hurt}, who {f'has {left} left' if left > 0 else 'is down'}"] if damage else []
+            )
+            parts += [f"{hurt} suffers {s.name} ({e.describe()})" for s, e in row.marks if e.condition and left > 0]
+            yield phase, ". ".join([line, *parts]) + "."
