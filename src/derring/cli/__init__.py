@@ -1,0 +1,38 @@
+"""The command line: a thin shell over the library."""
+
+import os
+import sys
+
+import click
+
+from derring.cli.commands import derring
+from derring.errors import DerringError
+from derring.report.terminal import printable
+
+
+def main() -> None:
+    # Nothing here multiplies large matrices, and starting their threads is a third of NumPy's import.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+    try:
+        code = derring.main(prog_name="derring", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        code = 2
+    except click.Abort:
+        code = _stop("Stopped.", 130)
+    except DerringError as error:
+        code = _stop(str(error), 2)
+    except MemoryError:
+        code = _stop("There is not enough memory for that. Ask for less at once.", 2)
+    except OSError as error:  # only the output can still fail here
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = _stop(f"Cannot write the output: {error.strerror}.", 2)
+    sys.exit(code)
+
+
+def _stop(message: str, code: int) -> int:
+    click.echo(printable(message), err=True)
+    return code

@@ -1,0 +1,150 @@
+"""What all commands share: options, name=value words, questions and output."""
+
+import json
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from derring.catalog.definitions import shipped
+from derring.catalog.inputs import STANDARD, tidy
+from derring.errors import InputError, quote
+from derring.report.result import Result
+from derring.report.terminal import printable, to_text
+from derring.roster.table import DEFAULT
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+_OPTIONS = (
+    "game",
+    "table",
+    "vs",
+    "as",
+    "seed",
+    "dice",
+    "log",
+    "fights",
+    "ask",
+    "goals",
+    "cores",
+    "progress",
+    "output",
+    "fight",
+)
+
+
+def _completer(choices: Callable[[], Iterable[str]]) -> Callable[[click.Context, click.Parameter, str], list[str]]:
+    return lambda _, __, start: [choice for choice in choices() if choice.startswith(start)]
+
+
+def _usual_table(_: click.Context, __: click.Parameter, given: str | None) -> str | None:
+    return given or (DEFAULT if Path(DEFAULT).is_file() else None)
+
+
+complete_rule = _completer(lambda: [*shipped("rules"), *(f"{name}=" for name in STANDARD)])
+words = click.argument("words", nargs=-1, shell_complete=complete_rule)
+game = click.option(
+    "--game",
+    metavar="GAME",
+    help="bx, lotfp, m74, m81, dcc, 5e or a file.",
+    shell_complete=_completer(lambda: shipped("games")),
+)
+table = click.option(
+    "--table", type=click.Path(), callback=_usual_table, help=f"The table's file; by default {DEFAULT}, if it is here."
+)
+who = click.option("--as", "as_", metavar="WHO", help='Who tries it: "fighter 5", or a name.')
+people = click.option(
+    "--as", "as_", metavar="WHO", multiple=True, help='A character: "fighter 5", or a name. May be repeated.'
+)
+foe = click.option("--vs", metavar="FOE", help="The target: a pasted stat line, or a name.")
+foes = click.option(
+    "--vs", metavar="FOE", multiple=True, help='Foes: a pasted stat line, or "6 orcs". May be repeated.'
+)
+seed = click.option("--seed", type=int, help="Gives the same dice again.")
+chart = click.option("--chart", type=click.Path(), help="Also save a chart, as .svg or .png.")
+style = click.option(
+    "--format",
+    "style",
+    type=click.Choice(["md", "csv", "html"], case_sensitive=False),
+    help="For a blog or a spreadsheet.",
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, for programs.")
+
+
+def options(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def split(given: Iterable[str], most: int | None, flags: dict[str, Any]) -> tuple[list[str], dict[str, Any]]:
+    """The plain words, and the name=value ones together with the options that were used."""
+    plain, settings = [], {name: value for name, value in flags.items() if value not in (None, ())}
+    pending = list(given)
+    while pending:
+        word = pending.pop(0)
+        while pending and ((word.endswith(("=", ",")) and "=" in word) or pending[0].startswith("=")):  # ac = 14
+            word += pending.pop(0)
+        if pair := re.fullmatch(r"([\w-]+) ?=(.*)", word, re.DOTALL):
+            ((name, value),) = tidy({pair[1]: pair[2]}).items()
+            key = "as_" if name == "as" else name
+            if name in _OPTIONS and key not in flags:
+                raise InputError(f"There is no setting {quote(name)} here.")
+            if settings.get(key, value) != value:
+                tidy({name: settings[key], name.upper(): value})
+            settings[key] = value
+        elif re.match("[\u2010-\u2015\u2212][a-z]", word):
+            raise InputError(f"{quote(word)} starts with a long dash. Type two short ones: --{word[1:40]}.")
+        else:
+            plain.append(word)
+    if most is not None and len(plain) > most:
+        raise InputError(
+            f"{quote(plain[-1])} is one word too many. Put quotes round a phrase, and write a setting as ac=14."
+        )
+    return plain, settings
+
+
+def ask(question: str, read: Callable[[str], Any]) -> Any:
+    while True:
+        try:
+            return read(click.prompt(printable(question), err=True))
+        except InputError as error:
+            click.echo(printable(str(error)), err=True)
+
+
+def at_terminal() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty())
+
+
+def show(result: Result, as_json: bool, style: str | None = None) -> None:
+    if as_json:
+        sys.stdout.writelines(_json(result.document()))
+    elif style:
+        sys.stdout.write(printable(result.format(style)).rstrip("\n"))
+    else:
+        colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        ink = "█" if "utf" in (sys.stdout.encoding or "").lower() else "#"
+        click.echo(
+            to_text(result.report(), max(30, shutil.get_terminal_size((100, 24)).columns), ink, colour), nl=False
+        )
+    click.echo()
+
+
+def _json(document: dict[str, Any]) -> Iterator[str]:
+    """A million rows are written as they are made."""
+    for number, (key, part) in enumerate(document.items()):
+        yield f"{', ' if number else '{'}{json.dumps(key)}: "
+        if isinstance(part, Iterator):
+            yield "["
+            yield from (f"{', ' if i else ''}{json.dumps(row)}" for i, row in enumerate(part))
+            yield "]"
+        else:
+            yield json.dumps(part)
+    yield "}"

@@ -1,0 +1,58 @@
+"""The Workshop page: rules compared, and one being written."""
+
+from base64 import b64encode
+from math import prod
+from typing import Any
+
+from flask import Blueprint, render_template, request
+
+from derring.catalog.definitions import shipped
+from derring.catalog.rule_file import RuleLike, parse_rule, split_rule
+from derring.errors import InputError, LimitError, place
+from derring.files import one_of
+from derring.report.markup import to_markup
+from derring.study.check import check
+from derring.study.compare import compare
+from derring.web.site import common, listed, menu, settings, site
+
+pages = Blueprint("workshop", __name__)
+_MOST_COLUMNS = 60
+
+
+@pages.get("/workshop")
+def workshop() -> str:
+    return render_template("workshop.html", page="workshop", asked=request.args, **common())
+
+
+@pages.post("/rule")
+def rule_text() -> dict[str, Any]:
+    return {"text": split_rule(menu("rule").pick(request.form.get("rule", "")))[0].text}
+
+
+@pages.post("/workshop")
+def draw() -> dict[str, Any]:
+    from derring.study import charts
+
+    form = request.form
+    rules: list[RuleLike] = [menu("rule").pick(name) for name in dict.fromkeys(form.getlist("rule"))]
+    if form.get("draft", "").strip():
+        rules.append(draft := parse_rule(form["draft"], "your rule"))
+        with place("your rule"):  # its game may not be a file
+            rules[-1] = draft = draft.in_game(one_of(draft.game, shipped("games"), "game"))
+    if not rules:
+        raise InputError("Tick a rule, or write one.")
+    typed = settings() | ({"ac": form["ac"]} if form.get("ac", "").strip() else {})
+    game = menu("game").pick(form["game"]) if form.get("game") else split_rule(rules[0])[0].game
+    comparison = compare(*rules, game=game, as_=listed("who")[:6], table=site().table if site().path else None, **typed)
+    if (
+        prod(map(len, comparison.axes.values())) > _MOST_COLUMNS**2
+        or max(map(len, [(), *comparison.axes.values()])) > _MOST_COLUMNS
+    ):
+        raise LimitError(f"The page shows up to {_MOST_COLUMNS} values of a range. For more, use derring compare.")
+    picture = b64encode(
+        charts.draw(charts.comparison_chart(comparison), "svg", narrow=bool(form.get("narrow")))
+    ).decode()
+    chart = f'<img class="chart" alt="A chart of the first table below" src="data:image/svg+xml;base64,{picture}">'
+    last = split_rule(rules[-1])[0]
+    flaws = check(last, game=game, **{name: value for name, value in typed.items() if name in last.options})
+    return {"html": {"outcome": chart + to_markup([*flaws.report(), *comparison.report()], "html")}}
