@@ -15,7 +15,7 @@ from derring.report.blocks import Table, word
 from derring.report.markup import to_markup
 
 DOCS = Path(__file__).parent
-BLOCK = re.compile(r"<!-- (?!end)(.+?) -->\n.*?<!-- end -->", re.DOTALL)
+BLOCK = re.compile(r"<!-- (derring .+?|rules|stunts|games) -->\n.*?<!-- end -->", re.DOTALL)
 
 
 def rules():

@@ -1,16 +1,24 @@
 import json
 import os
+import re
 import subprocess
 import sys
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+import derring
+from derring.dice.faces import Faces
+from derring.ruling.roll import rule_on
+from derring.situation.build import situate
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
+RULES = [rule.name for rule in derring.rules().rules]
 
 
 @pytest.hookimpl(wrapper=True)
@@ -48,3 +56,15 @@ def run(*words, stdin="", **env):
     command = [sys.executable, "-m", "derring", *words]
     env = os.environ | {"PYTHONIOENCODING": "utf-8"} | env
     return subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", env=env, check=False)
+
+
+def every_ruling(rule, settings, **context):
+    """Each way that the dice can fall, with its chance: a face is added wherever the ruling asks for one."""
+    at, waiting = situate(rule, settings, **context), [([], Fraction(1))]
+    while waiting:
+        faces, chance = waiting.pop()
+        try:
+            yield chance, rule_on(at, "", Faces(faces, None, None))[0]
+        except derring.MissingError as error:
+            sides = int(re.search(r"a d(\d+)", str(error))[1])
+            waiting += [([*faces, face], chance / sides) for face in range(1, sides + 1)]

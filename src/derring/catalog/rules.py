@@ -15,6 +15,7 @@ from derring.formula.scope import Scope
 Fate = Literal["success", "partial", "failure", "reversal"]
 FATES: tuple[Fate, ...] = ("success", "partial", "failure", "reversal")
 MOST_EFFECTS = 3
+PLAIN_ATTACK = "attack"  # the rule that every other is measured against
 
 
 class Choice(Struct, frozen=True):
@@ -89,7 +90,7 @@ class Rule(Struct, frozen=True):
 
     @property
     def has_stunts(self) -> bool:
-        return any(outcome.stunt != "failure" for outcome in self.outcomes)
+        return self.name != PLAIN_ATTACK
 
     def in_game(self, game: str) -> "Rule":
         return replace(self, game=game)

@@ -13,9 +13,8 @@ from derring import files
 from derring.catalog.definitions import shipped
 from derring.catalog.stunts import find_stunt
 from derring.cli import shell
-from derring.cli.shell import as_json, game, options, show, split, style, table, words
+from derring.cli.shell import as_json, game, options, say, show, split, style, table, words
 from derring.errors import AmbiguousError, InputError, quote, suggest
-from derring.report.terminal import printable
 from derring.roster.table import DEFAULT, load_table
 
 
@@ -100,7 +99,7 @@ def rules(rule: str | None, toml: bool, as_json: bool) -> None:
         raise InputError("Name the rule whose file you want, as in: derring rules m81 --toml")
     found = library.rules(rule)
     if toml and not as_json:
-        click.echo(printable(found.rules[0].text), nl=False)
+        say(found.rules[0].text.rstrip())
     else:
         show(found, as_json)
 
@@ -139,7 +138,7 @@ def init(file: str, as_json: bool) -> None:
 
 
 def _wrote(path: object, as_json: bool, next_step: str) -> None:
-    click.echo(json.dumps({"file": str(path)}) if as_json else f"Wrote {path}. {next_step}")
+    say(json.dumps({"file": str(path)}) if as_json else f"Wrote {path}. {next_step}")
 
 
 @derring.command()
@@ -288,6 +287,6 @@ def serve(no_browser: bool, as_json: bool, **flags: Any) -> None:
     """
 
     def ready(address: str) -> None:
-        click.echo(json.dumps({"url": address}) if as_json else f"derring is at {address} until you press Ctrl-C.")
+        say(json.dumps({"url": address}) if as_json else f"derring is at {address} until you press Ctrl-C.")
 
     library.serve(**flags, browser=not no_browser, ready=ready)

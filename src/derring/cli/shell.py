@@ -126,15 +126,19 @@ def at_terminal() -> bool:
 def show(result: Result, as_json: bool, style: str | None = None) -> None:
     if as_json:
         sys.stdout.writelines(_json(result.document()))
+        say("")
     elif style:
-        sys.stdout.write(printable(result.format(style)).rstrip("\n"))
+        say(result.format(style).rstrip("\n"))
     else:
         colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        colour = colour and (os.name != "nt" or "WT_SESSION" in os.environ)  # the old Windows console shows the codes
         ink = "█" if "utf" in (sys.stdout.encoding or "").lower() else "#"
-        click.echo(
-            to_text(result.report(), max(30, shutil.get_terminal_size((100, 24)).columns), ink, colour), nl=False
-        )
-    click.echo()
+        width = max(30, shutil.get_terminal_size((100, 24)).columns)
+        print(to_text(result.report(), width, ink, colour), flush=True)
+
+
+def say(text: str) -> None:
+    print(printable(text), flush=True)
 
 
 def _json(document: dict[str, Any]) -> Iterator[str]:

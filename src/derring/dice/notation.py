@@ -38,7 +38,7 @@ class Dice(Struct, frozen=True):
     def __str__(self) -> str:
         dice = "".join(f"{count:+}d{sides}" for count, sides in self.pools).removeprefix("+")
         if self.times != 1:
-            dice = f"({dice})x{self.times}" if len(self.pools) > 1 else f"{dice}x{self.times}"
+            dice = f"({dice})x{self.times}" if "+" in dice or "-" in dice else f"{dice}x{self.times}"
         return f"{dice}{self.plus:+}" if dice and self.plus else dice or str(self.plus)
 
     @property

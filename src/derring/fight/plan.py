@@ -11,7 +11,7 @@ from derring import files, limits
 from derring.catalog.features import FEATURES, FIGHT_WORDS, NUMBERS, Features, grant
 from derring.catalog.games import FLAGS, Game, load_game
 from derring.catalog.inputs import STANDARD, Input, tidy
-from derring.catalog.rules import Rule
+from derring.catalog.rules import PLAIN_ATTACK, Rule
 from derring.catalog.stunts import Stunt, find_stunt
 from derring.dice.notation import Dice, plain
 from derring.errors import FileError, InputError, LimitError, MissingError, place
@@ -84,7 +84,7 @@ class Setup:
         self.inputs |= {name: spec for rule in rules for name, spec in {**rule.inputs, **rule.options}.items()}
 
     def _rule(self, rule: Any) -> tuple[Rule, dict[str, Any], dict[str, Any]]:
-        return choose_rule(rule or self.file.settings.get("rule") or "attack", self.file)
+        return choose_rule(rule or self.file.settings.get("rule") or PLAIN_ATTACK, self.file)
 
     def _values(self, name: str, given: Any) -> Sequence[Any]:
         if name in _WORDS and name not in (*NUMBERS, "morale"):

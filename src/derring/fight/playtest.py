@@ -186,7 +186,7 @@ def playtest(
     sides = [side for compiled in prepared for side in compiled.plan.sides]
     notes = [HEURISTIC] if any(side.policy == "best" for side in sides) else []
     if all(side.policy == "never" for side in sides) and any(
-        compiled.plan.rule.name != "attack" for compiled in prepared
+        compiled.plan.rule.has_stunts for compiled in prepared
     ):
         notes.append("Nobody tries a stunt here, so the rule makes no difference. Add policy=always or policy=best.")
     return Playtest(tuple(trials), seed, (*notes, *assumptions(prepared)))

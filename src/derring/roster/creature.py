@@ -74,7 +74,9 @@ def parse_class(text: str) -> Creature | None:
     if not parts or (parts[1] and parts[3]):
         return None
     inputs = tidy(dict(re.findall(scores, words)) | {"level": parts[1] or parts[3]})
-    return Creature(words, parts[2].replace(" ", "-"), inputs)
+    swept = re.search(r"[.,]", parts[1] or parts[3] or "")  # a range of levels is no part of a name
+    name = parts[2] + "".join(f" {score} {value}" for score, value in re.findall(scores, words)) if swept else words
+    return Creature(name, parts[2].replace(" ", "-"), inputs)
 
 
 def checked_class(creature: Creature, game: Game) -> Creature:

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from derring.catalog.rules import Fate
+from derring.catalog.rules import PLAIN_ATTACK, Fate
 from derring.dice.faces import Die
 from derring.report.blocks import Block, Text
 from derring.report.result import Result
@@ -70,14 +70,14 @@ class Ruling(Result, frozen=True):
     @property
     def heading(self) -> str:
         who = f"{self.attacker} tries" if self.attacker else "Trying"
-        what = f'"{self.attempt}"' if self.attempt else "an attack" if self.rule == "attack" else "a stunt"
+        what = f'"{self.attempt}"' if self.attempt else "an attack" if self.rule == PLAIN_ATTACK else "a stunt"
         return f"{who} {what}{f' against {self.target}' if self.target else ''} ({self.rule}, {self.game})"
 
     @property
     def verdict(self) -> str:
         if self.forbidden:
             return "FORBIDDEN"
-        if self.stunt == "failure" and self.rule == "attack":
+        if self.stunt == "failure" and self.rule == PLAIN_ATTACK:
             return "CRITICAL HIT" if self.critical else "HIT" if self.hit else "MISS"
         return headline(self.stunt, self.hit, self.effects, self.critical)
 

@@ -169,7 +169,7 @@ class Telling:
             self.prompts.append(
                 f"If the target falls, Cleave: a plain attack on another foe, up to {granted.cleave} a round."
             )
-        if granted.sweep and at.rule.name == "attack":
+        if granted.sweep and not at.rule.has_stunts:
             self.prompts.append(
                 f"Sweep: a plain attack on each other foe in reach that has under {granted.sweep} hit dice."
             )

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from derring.catalog.games import PUBLIC, Class, Game
 from derring.catalog.inputs import STANDARD, Input, Sweep
 from derring.catalog.rule_file import load_rule
-from derring.catalog.rules import Rule
+from derring.catalog.rules import PLAIN_ATTACK, Rule
 from derring.catalog.stunts import Stunt
 from derring.dice.notation import Dice
 from derring.formula.compiler import Formula, Run, constant
@@ -50,7 +50,7 @@ class Situation(Struct, frozen=True):
     def plain_attack(self) -> "Situation":
         """The same situation, with no stunt tried."""
         return replace(
-            self, rule=load_rule("attack"), stunt=None, inputs=STANDARD, values=self._values_for_another_rule()
+            self, rule=load_rule(PLAIN_ATTACK), stunt=None, inputs=STANDARD, values=self._values_for_another_rule()
         )
 
     def _values_for_another_rule(self) -> dict[str, int | Sweep]:

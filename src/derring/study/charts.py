@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from derring import files
 from derring.errors import FileError
-from derring.report.blocks import word
+from derring.report.blocks import percent, word
 from derring.report.terminal import printable
 from derring.study.compare import Comparison
 from derring.study.verdicts import averaged
@@ -61,12 +61,18 @@ def _label(text: str) -> str:
     return text if len(text) <= 40 else f"...{text[-37:]}"
 
 
+def _in_words(chart: Chart) -> str:
+    """The figures behind a chart, for those who cannot see it."""
+    lines = ((name, line) for name, lines in chart.panels.items() for line in lines)
+    return "; ".join(_label(f"{name} {line.label}") + ": " + " ".join(map(percent, line.chances[:60])) for name, line in lines)
+
+
 def draw(chart: Chart, kind: str, narrow: bool = False) -> bytes:
     with _DRAWING, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # a name in a script that the font lacks
         out = io.BytesIO()
         _figure(chart, 1 if narrow else 3).savefig(
-            out, format=kind, dpi=150, metadata={"Date": None} if kind == "svg" else None
+            out, format=kind, dpi=150, metadata={"Date": None, "Description": _in_words(chart)}
         )
     return out.getvalue()
 

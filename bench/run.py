@@ -1,0 +1,242 @@
+"""Times derring beside its peers, then every command through each interface, and rewrites docs/speed.md.
+
+Run it under Python 3.12 or later, with gcc on PATH, on Linux or macOS: pip install -e ".[bench]" && python bench/run.py
+"""
+
+import json
+import os
+import platform
+import re
+import shutil
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing, contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from urllib.parse import urlencode
+from urllib.request import urlopen
+
+import peers
+import workloads
+
+import derring
+from derring.report.blocks import Table
+from derring.report.markup import to_markup
+
+HERE = Path(__file__).parent.resolve()
+DERRING = str(Path(sys.executable).with_name("derring"))
+SKIRMISH = HERE / "skirmish.toml"
+# A child's peak memory starts at its parent's, so it is measured from a small go-between.
+WATCH = """
+import os, subprocess, sys, time
+start = time.perf_counter()
+child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+_, status, usage = os.wait4(child.pid, 0)
+print(status, time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+"""
+
+
+def best(work, times=3, before=lambda: None):
+    seconds = []
+    for _ in range(times):
+        before()
+        start = time.perf_counter()
+        work()
+        seconds.append(time.perf_counter() - start)
+    return min(seconds)
+
+
+def process(*command, times=3, **env):
+    """The least seconds and megabytes of a whole process."""
+    watch = [sys.executable, "-S", "-c", WATCH, *map(str, command)]
+    runs = [subprocess.check_output(watch, env=os.environ | env).split() for _ in range(times)]
+    assert all(status == b"0" for status, *_ in runs), command
+    return min(float(run[1]) for run in runs), min(float(run[2]) for run in runs)
+
+
+def forget():
+    """Empty every cache, so that even the rule's and the game's files are read and compiled again."""
+    for name, module in list(sys.modules.items()):
+        for value in vars(module).values() if name.startswith("derring.") else ():
+            getattr(value, "cache_clear", lambda: None)()
+
+
+def ms(seconds):
+    return f"{1000 * seconds:,.{int(seconds < 0.01)}f} ms"
+
+
+def against_peers():
+    def row(work, peer, theirs, ours, goal):
+        return [work, peer, ms(theirs), ms(ours), f"{theirs / ours:,.2f}", goal]
+
+    attack, ac, third = peers.AXES
+    for rule, peer, more in (
+        ("m74", peers.dyce_m74, {"defence": third, "fighter": True}),
+        ("m81", peers.dyce_m81, {"fb": third}),
+    ):
+
+        def grid(rule=rule, more=more):
+            odds = derring.odds(rule, attack=attack, ac=ac, **more)
+            return [odds.chance("failure", hit=False), odds.chance("failure", hit=True), odds.chance("success")]
+
+        assert [list(cell) for cell in zip(*(chances.ravel() for chances in grid()), strict=True)] == peer()
+        yield row(f"2,400 situations of {rule}", f"dyce {version('dyce')}", best(peer, 5), best(grid, 20, forget), "10")
+
+    d20 = process(sys.executable, "-c", "import d20; d20.roll('1d20')", times=15)[0]
+    roll = process(DERRING, "roll", "gambit", "net the spider", "--as", "fighter 4", "ac=14", times=15)[0]
+    yield row("a whole process that rolls", f"d20 {version('d20')}", d20, roll, "1")
+
+    Path("duel.toml").write_text(re.sub(r"hp = \d+", "hp = 60", (HERE / "duel.toml").read_text()))
+    exact = []
+    icepool = best(lambda: exact.extend(peers.icepool_duel(60, 60)), 1)
+    assert abs(derring.duel("duel.toml").win - exact[0]) < 1e-9
+    yield row(
+        "a duel, 60 hit points each",
+        f"icepool {version('icepool')}",
+        icepool,
+        best(lambda: derring.duel("duel.toml"), 5, forget),
+        "100",
+    )
+
+    subprocess.run(["gcc", "-O3", "-march=native", HERE / "fight.c", "-o", "fight"], check=True)
+    c = 1e6 / float(subprocess.check_output(["./fight"]).split()[0])
+    for work, settings, goal in (
+        ("a million skirmishes", {}, "0.33"),
+        ("the same with margin, always, and Cleave", {"rule": "margin", "policy": "always", "cleave": 1}, "0.17"),
+        (
+            "the same with gambit, best, a spin, and Cleave",
+            {"rule": "gambit", "policy": "best", "stunt": "spin", "cleave": 1},
+            "0.17",
+        ),
+        (
+            "the same with gambit, always, a trip: 3 times as long",
+            {"rule": "gambit", "policy": "always", "cleave": 1},
+            "0.17",
+        ),
+    ):
+        yield row(
+            work, "fight.c, one core", c, best(lambda s=settings: derring.playtest(SKIRMISH, fights=10**6, **s)), goal
+        )
+
+
+def words(command, given, settings):
+    line = [DERRING, command, *given]
+    for name, value in settings.items():
+        flag = {"as_": "--as", "goals": "--goal", "output": "-o"}.get(name, f"--{name}")
+        if name in ("as_", "goals", "output", "vs", "table", "game", "fights", "find", "log", "last"):
+            line += [word for each in (value if isinstance(value, list) else [value]) for word in (flag, each)]
+        else:
+            line.append(f"{name}={value}")
+    return line
+
+
+def every_command():
+    for label, command, sizes in workloads.commands():
+        cells, seconds = [], []
+        for given, settings in sizes:
+            seconds.append(best(lambda c=command, g=given, s=settings: str(getattr(derring, c)(*g, **s))))
+            shell, memory = process(*words(command, given, settings))
+            cells.append(f"{1000 * seconds[-1]:,.0f} / {1000 * shell:,.0f} / {memory:,.0f}")
+        yield [label, *cells, *[""] * (3 - len(cells)), f"{seconds[2] / seconds[1]:.1f}" if len(sizes) == 3 else ""]
+
+
+@contextmanager
+def server(*options):
+    with subprocess.Popen(
+        [DERRING, "serve", "--port", "0", "--no-browser", "--json", *options], stdout=subprocess.PIPE
+    ) as child:
+        address = json.loads(child.stdout.readline())["url"]
+
+        def post(path, form):
+            with urlopen(address + path, urlencode(form, doseq=True).encode()) as response:
+                answer = json.load(response)
+            return post("playtest/progress", {"job": answer["job"]}) if "job" in answer else answer["html"]
+
+        try:
+            yield post, child.pid
+        finally:
+            child.terminate()
+
+
+def the_page():
+    rows, memory = {}, ["the server's memory afterwards"]
+    for options, requests in workloads.pages():
+        with server(*options) as (post, pid):
+            for label, path, form in requests:
+                post(path, form)
+                times = sorted(best(lambda p=path, f=form: post(p, f), 1) for _ in range(5))
+                rows.setdefault(label, [label]).append(ms(times[2]))
+            memory.append(f"{int(subprocess.check_output(['ps', '-o', 'rss=', '-p', str(pid)])) // 1024} MB")
+    return [*rows.values(), memory]
+
+
+def other_figures():
+    grid = "import derring; derring.odds('m74', attack=range(100), ac=range(100), defence=range(100), fighter=True).chance('success')"
+    seconds, memory = process(sys.executable, "-c", grid, times=1)
+    yield ["a million situations of m74", f"{ms(seconds)}, {memory:.0f} MB", "under 1 GB"]
+    for command, file in (("playtest", SKIRMISH), ("duel", HERE / "duel.toml")):
+        seconds, _ = process(DERRING, command, file, times=1, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir="."))
+        yield [f"the first {command}, which compiles", f"{seconds:.1f} s", "under 15 s"]
+    few, many = (process(DERRING, "playtest", SKIRMISH, "--fights", n, times=1) for n in (10**5, 10**7))
+    yield ["100,000 skirmishes from the shell", f"{few[0]:.2f} s", "under 2 s"]
+    yield ["memory for 100,000 and for 10,000,000", f"{few[1]:.0f} and {many[1]:.0f} MB", "no growth"]
+    slowest = max((best(lambda r=rule: derring.check(r)), rule) for rule in workloads.RULES)
+    yield [f"checking the slowest rule, {slowest[1]}", ms(slowest[0]), "under 1 s"]
+    chart = derring.compare("m74", "m81", "m81-d6", ac=14)
+    yield ["drawing a chart", ms(best(lambda: chart.chart("chart.svg"))), ""]
+
+
+def the_heuristic():
+    """How much less often the heuristic wins than true best play does."""
+    for rule in ("gambit", "m74", "m81", "level", "margin", "defenders-choice"):
+        gaps, gains = [], []
+        for who, foe in (("brannoc", "ogre"), ("brannoc", "hill giant"), ("fighter 10 ac 16", "hill giant")):
+            for stunt in ("trip", "net", "disarm", "bleed", "feint", "leap", "two-attacks"):
+                duel = {"as_": who, "vs": foe, "rule": rule, "stunt": stunt, "policy": "best"}
+                solved = derring.duel(**duel)
+                gaps.append(100 * (solved.win - derring.playtest(fights=500_000, seed=1, **duel).win))
+                gains.append(100 * (solved.win - solved.policies["never"][0]))
+        yield [rule, *(f"{abs(figure):.1f}" for figure in (sum(gains) / len(gains), sum(gaps) / len(gaps), max(gaps)))]
+
+
+def make_logs():
+    derring.roll("gambit", "trip him", attack=3, ac=14, log="1.db")
+    for size in (1000, 10_000):
+        shutil.copy("1.db", f"{size}.db")
+        with closing(sqlite3.connect(f"{size}.db")) as db, db:
+            copy = (
+                "INSERT INTO rulings (at, words, ruling, odds) SELECT at, words, ruling, odds FROM rulings WHERE id = 1"
+            )
+            db.executemany(copy, [()] * (size - 1))
+
+
+SECTIONS = {
+    "peers": (["work", "peer", "peer's time", "ours", "times as fast", "goal"], against_peers),
+    "commands": (["command", "small", "usual", "ten times that", "growth"], every_command),
+    "page": (["request", "small", "usual", "ten times that"], the_page),
+    "other": (["what", "measured", "goal"], other_figures),
+    "heuristic": (["rule", "best play gains", "the heuristic falls short", "at worst"], the_heuristic),
+}
+
+
+def main(names):
+    page = HERE.parent / "docs" / "speed.md"
+    machine = f"Python {platform.python_version()} on {platform.system()} {platform.machine()}, {os.cpu_count()} cores."
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        workloads.write_files()
+        make_logs()
+        for name in ["machine", *(names or SECTIONS)]:
+            head, measure = SECTIONS.get(name, ([], None))
+            text = to_markup([Table(head, list(measure()))], "md") if measure else machine + "\n"
+            print(text, flush=True)
+            start, end = f"<!-- measured:{name} -->\n", "<!-- /measured -->"
+            before, _, rest = page.read_text("utf-8").partition(start)
+            page.write_text(before + start + text + rest[rest.index(end) :], "utf-8")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,85 @@
+"""Coverage-guided fuzzing of the parsers, whose only acceptable failure is a DerringError.
+
+python tests/fuzz.py dice|formula|rule|table|statblock -max_total_time=60
+"""
+
+import json
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+
+def targets():
+    """Each target, with texts to start from."""
+    import derring
+    from derring.catalog.rule_file import parse_rule
+    from derring.dice.notation import parse_dice
+    from derring.dice.weights import dice_weights
+    from derring.fight.arena import Compiled
+    from derring.fight.plan import Setup
+    from derring.roster.table import Table
+
+    facts = {"attack": 3, "ac": 14, "level": 2, "fighter": True, "defence": 1, "game": "bx"}
+
+    def rule(text):
+        parsed = parse_rule(text, "fuzzed")
+        (
+            str(derring.rules(parsed)),
+            str(derring.odds(parsed, **facts)),
+            str(derring.roll(parsed, "trip", seed=1, **facts)),
+        )
+
+    def formula(text):
+        rule(f'passes = "x > 3"\n[rolls]\ny = "d20"\nx = {json.dumps("d6 + " + text, ensure_ascii=False)}')
+
+    def table(text):
+        own = Table(text, "fuzzed")
+        with suppress(derring.DerringError):
+            str(derring.roll(stunt="trip", as_="b", vs="o", table=own, seed=1))
+        setup = Setup(own, None, (), (), {})
+        Compiled(setup.plan({}))
+
+    lines = (Path(__file__).parent / "cases" / "statblocks.jsonl").read_text("utf-8").splitlines()
+    starter = (derring.files.DATA / "starter.toml").read_text("utf-8")
+    return {
+        "dice": (lambda text: dice_weights(parse_dice(text)), ["1d8+1", "(2d6-1) x 10", "2-7", "d%"]),
+        "formula": (
+            formula,
+            ["ceil(level / 2) if hits(y, 3) else pick(fb, 2d4kh1, -1) % 3", "min(natural(y), d(ac)) and not 1 < 2"],
+        ),
+        "rule": (rule, [found.text for found in derring.rules().rules]),
+        "table": (
+            table,
+            [
+                starter,
+                'policy = "best"\n'
+                + starter.replace("\n# ", "\n")
+                .partition("\n\n")[2]
+                .replace("bestiaries", "#")
+                .replace("characters", "#"),
+            ],
+        ),
+        "statblock": (lambda text: str(derring.read(text + "\n", "bx")), [json.loads(line)["text"] for line in lines]),
+    }
+
+
+def survives(target, text):
+    from derring import DerringError
+
+    with suppress(DerringError):
+        target(text)
+
+
+if __name__ == "__main__":
+    import atheris
+
+    with atheris.instrument_imports(
+        include=["derring"], exclude=[f"derring.fight.{name}" for name in ("kernel", "jit")]
+    ):
+        target, seeds = targets()[sys.argv.pop(1)]
+    with tempfile.TemporaryDirectory() as corpus:
+        for number, seed in enumerate(seeds):
+            Path(corpus, str(number)).write_text(seed, "utf-8")
+        atheris.Setup([*sys.argv, "-timeout=5", corpus], lambda data: survives(target, data.decode(errors="ignore")))
+        atheris.Fuzz()
