@@ -6,29 +6,24 @@ from typing import NamedTuple
 
 from derring import limits
 from derring.dice.notation import Dice, parse_dice
-from derring.errors import LimitError, quote
+from derring.errors import AmbiguousError, LimitError, quote
+from derring.roster.labels import WORDS
 
 _DIE = r"\d{0,4}d\d{1,4}"
-DICE = re.compile(rf"(?<![\w.]){_DIE}(?: ?[-+] ?(?:{_DIE}(?!\d| ?[a-z])|\d{{1,4}}(?![\d/]?d|\d)))*(?: ?x ?\d\d+)?")
-_RANGE = re.compile(r"(?<![\w.])\d{1,3} ?- ?\d{1,3}(?![\d']| ?ft)(?: ?\+ ?\d{1,2}\b)?")
+DICE = re.compile(rf"(?<![\w.]){_DIE}(?: ?[-+] ?(?:{_DIE}(?!\d|[ /]?[a-z])|\d{{1,4}}(?![\d/]?d|\d)))*(?: ?x ?\d\d+)?")
+_RANGE = re.compile(r"(?<![\w.])(?<!range )\d{1,3} ?- ?\d{1,3}(?![\d']| ?ft)(?: ?\+ ?\d{1,2}\b)?")
 _FLAT = re.compile(r"\((\d{1,3})(?: ?(?:hp|points?|damage|dmg))?(?= ?[)+,]| or | plus )")
 _BONUS = re.compile(r"(?:^|[ (])([-+]\d{1,2})(?![\dd])")
-_COUNTS = {
-    "one": 1,
-    "once": 1,
-    "two": 2,
-    "twice": 2,
-    "three": 3,
-    "four": 4,
-    "five": 5,
-    "six": 6,
-    "seven": 7,
-    "eight": 8,
-}
+_OR_WITHIN = re.compile(r" or [a-z]+(?=/\d)")  # 2 claws/1 bite or breath/1 tail
+_DAMAGE_LIST = re.compile(r"\(([^()]*[/,][^()]*)\)$|(?<=[a-z]) ((?:[\dd+-]+/)+[\dd+-]+)$")
+_TIMES = re.compile(r" ?\(?x ?([2-9])\b(?! (?:on|if|when|vs|against)\b)")
+_VARYING = re.compile(r"(?:\d+ ?(?:-|to) ?|\d*d)\d+")
+_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_COUNTS = {word: number for number, word in enumerate(_NUMBERS, 1)} | {"once": 1, "twice": 2}
 _COUNT = re.compile(rf"\b({'|'.join(_COUNTS)})\b")
 _ACTION = re.compile(
     r"(?:melee|ranged)[a-z ]{0,30} attack(?: roll)?: ?([-+] ?\d{1,2})[^:]{0,200}"
-    r"hit: ?(?:(\d{1,3}) ?(?:\(([^)]{1,20})\))?)?"
+    r"hit: ?(?:(\d{0,2}d\d{1,2}(?: ?[-+] ?\d{1,2}\b)?|\d{1,3}) ?(?:\(([^)]{1,20})\))?)?"
 )
 
 
@@ -36,6 +31,7 @@ class Attacks(NamedTuple):
     damage: tuple[Dice, ...] | None
     bonus: int | None
     ignored: list[str]
+    derived: tuple[str, ...] = ()
 
 
 class _Part(NamedTuple):
@@ -45,6 +41,10 @@ class _Part(NamedTuple):
     name: str
     dice: Dice | None
     text: str
+    times: int = 1  # the 2 of "1d6 x 2", which may count blows or multiply one
+
+    def multiplied(self) -> "_Part":
+        return self._replace(number=1, dice=parse_dice(f"({self.dice})x{self.times}")) if self.times > 1 else self
 
 
 def split(text: str, separator: str) -> list[str]:
@@ -66,7 +66,8 @@ def _damage(text: str) -> re.Match[str] | None:
 def _part(text: str, bare_number_is_damage: bool, ignored: list[str]) -> _Part:
     found = _damage(text) or (re.match(r"(\d{1,3})\b(?! ?x)", text) if bare_number_is_damage else None)
     head, tail = (text[: found.start()], text[found.end() :]) if found else (text, "")
-    number = re.match(r"(?:[a-z ]+: )?(\d{1,3})(?![\dd'-]|/\d)", head) or re.search(r"\bx ?(\d)\b", f"{head} {tail}")
+    number = re.match(r"(?:[a-z ]+: )?(\d{1,3})(?![\dd'-]|/\d)", head) or re.search(r"\bx ?(\d)\b", head)
+    times = _TIMES.match(tail) or re.fullmatch(r"[a-z) ]* \(?x ?([2-9])\)?", tail)
     spelled = _COUNT.match(head)
     dice = None
     if found:
@@ -76,12 +77,17 @@ def _part(text: str, bare_number_is_damage: bool, ignored: list[str]) -> _Part:
             ignored.append(rider[1].strip())
     name = re.search("[a-z]{3,}", f"{head} {tail}")
     count = int(number[1]) if number else _COUNTS[spelled[1]] if spelled else None
-    return _Part(count, name[0].rstrip("s") if name else "", dice, text)
+    part = _Part(count, name[0].rstrip("s") if name else "", dice, text, int(times[1]) if times else 1)
+    if count == 1:
+        return part.multiplied()
+    return part._replace(number=part.times) if times and not count else part
 
 
 def _first_choice(text: str, ignored: list[str], *, with_damage: bool) -> str:
     """Of attacks joined by "or", the first that deals damage. "Talons or beak (1d6)" is one attack."""
     choices: list[str] = []
+    ignored += [aside.strip() for aside in _OR_WITHIN.findall(text)]
+    text = _OR_WITHIN.sub("", text)
     for choice in split(text.replace("[", "").replace("]", ""), r" or "):
         if with_damage and choices and not (choices[-1].endswith(")") or _damage(choices[-1])):
             choices[-1] += f" or {choice}"
@@ -93,7 +99,7 @@ def _first_choice(text: str, ignored: list[str], *, with_damage: bool) -> str:
 
 
 def _parts(text: str, ignored: list[str], *, damage: bool = False) -> list[_Part]:
-    separator = r"[,;/]| and | & " + ("" if damage else r"|(?<=\)) ?\+ | \+ (?=\d+ [a-z])")
+    separator = r"[,;]|/(?!round|rd|turn|day)| and | & " + ("" if damage else r"|(?<=\)) ?\+ | \+ (?=\d+ [a-z])")
     return [_part(part, damage, ignored) for part in split(text, separator)]
 
 
@@ -103,26 +109,55 @@ def _round(counted: Sequence[tuple[int, Dice | None]]) -> tuple[Dice, ...]:
     return tuple(dice for count, dice in counted if dice for _ in range(count))
 
 
+def _two_lists(text: str) -> tuple[str, str]:
+    """The attacks and the damage of "claw/claw/bite (1d3/1d3/1d6)". Other text is all attacks."""
+    if found := _DAMAGE_LIST.search(text):
+        attacks, damage = text[: found.start()], found[1] or found[2]
+        if (found[1] or "/" in attacks) and sum(bool(_damage(part)) for part in re.split("[/,]", damage)) > 1:
+            return attacks, damage
+    return text, ""
+
+
+def _one_count(attacks: str, damage: str, ignored: list[str]) -> str:
+    """The attacks, starting with a plain count if they start with any."""
+    if (count := _VARYING.match(attacks)) and count[0] not in damage:
+        rest = attacks[count.end() :]
+        if _damage(damage) or (re.match(r" (?:x )?[a-z]+ \(", rest) and DICE.search(rest)):
+            raise AmbiguousError(f'{quote(attacks)} is not one number of attacks. Choose one, as in "2 x bite".')
+    if rate := re.match(r"([357])/2\b(?! ?[a-z/])", attacks):
+        ignored.append(f"the extra attack every other round of {rate[0]}")
+        return f"{int(rate[1]) // 2}{attacks[rate.end() :]}"
+    return attacks
+
+
 def read_attacks(attacks: str, damage: str) -> Attacks:
     """From a list of attacks with their damage, or from a list of each."""
     attacks, damage = attacks.lower(), damage.lower()
     ignored: list[str] = []
     if re.fullmatch(r"(none|nil|0|-)\W*", attacks):
         return Attacks((), None, [])
-    chosen = _first_choice(attacks, ignored, with_damage=not damage)
+    chosen = _one_count(_first_choice(attacks, ignored, with_damage=not damage), damage, ignored)
     bonus = _BONUS.search(DICE.sub("", re.sub(r"\((?![-+])[^()]*\)", "", chosen)))
-    for group in re.finditer(r"\(([^()]*[/,][^()]*)\)$", chosen):  # claw/claw/bite (1d3/1d3/1d6)
-        if not damage and sum(bool(_damage(part)) for part in re.split("[/,]", group[1])) > 1:
-            chosen, damage = chosen[: group.start()], group[1]
+    if not damage:
+        chosen, damage = _two_lists(chosen)
     if damage and not DICE.search(chosen):
         blows = _parts(_first_choice(damage, ignored, with_damage=False), ignored, damage=True)
-        dealt = _pair(_parts(chosen, []), blows, "each" in damage)
+        if len(blows) == 1 and re.fullmatch(r"1( [a-z ]+)?", chosen):
+            blows = [blows[0].multiplied()]
+        dealt = _pair([part for part in _parts(chosen, []) if part.name or part.number], blows, "each" in damage)
         if dealt is None:
             ignored.append(f"damage {quote(damage)}, which does not fit the attacks {quote(attacks)}")
         ignored += [blow.text for blow in blows if not blow.dice]
     else:
-        dealt = _inline(_parts(chosen, ignored), ignored)
-    return Attacks(dealt or None, int(bonus[1]) if bonus else None, ignored)
+        dealt = _inline(blows := _parts(chosen, ignored), ignored)
+        ignored += [f"damage {quote(damage)}"] if (other := _damage(damage)) and other[0] not in chosen else []
+    derived = [
+        f'{blow.times} attacks, from {quote(blow.text)}; for one multiplied blow, write "1 x" before it'
+        for blow in blows
+        if 1 < blow.times == blow.number
+    ]
+    ignored = [note for note in ignored if not set(note.split()) <= {*WORDS["idle"]}]
+    return Attacks(dealt or None, int(bonus[1]) if bonus else None, ignored, tuple(derived))
 
 
 def _inline(parts: list[_Part], ignored: list[str]) -> tuple[Dice, ...]:
@@ -179,10 +214,11 @@ def read_actions(prose: Sequence[str]) -> Attacks:
         r"multiattack[^.]{0,40}\. (?:[^.]{0,99}\. )??([^.]{0,60} (?:makes|attacks) [^.]{1,200})", flat
     ):
         head, _, detail = re.split(",? or ", sentence[1])[0].rpartition(":")
+        signs = ("attack", "with", *actions)
         listed = [
             (_COUNTS[count[1]], next((name for name in actions if name.rstrip("s") in clause), made[0][1]))
             for clause in re.split(", | and ", detail)
-            if (count := _COUNT.search(clause)) and (head or "attack" in clause)
+            if (count := _COUNT.search(clause)) and (head or any(word in clause for word in signs))
         ]
         total = _COUNT.search(head)
         if listed and (not total or _COUNTS[total[1]] == sum(count for count, _ in listed)):

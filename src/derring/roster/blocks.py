@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from derring.roster.labels import ANCHORS, FIELDS, SECTIONS, Label, clean, find_labels, spelling
+from derring.roster.labels import AFTER, ANCHORS, FIELDS, SECTIONS, WORDS, Label, find_labels, may_be_labelled, spelling
+from derring.roster.layout import cells, clean, is_title, name_in, title_in, unwrap
 
-_KIND = re.compile(r"(?:tiny|small|medium|large|huge|gargantuan)\b.*,", re.I)  # the line below a 5E name
-_HINT = re.compile(r"\b(?:a[acr]|h[dp]|armou?r|hit ?[dp]|defen[sc]e)|\dh[dp]")
-_TITLE = re.compile(r"(?:\d+ ?x? )?[^\W\d][^:]{0,58}[^.,;:!?]")
-_RULED = re.compile(r"[-=|:+ ]*")
-_TELLING = {*ANCHORS, "attacks", "damage", "thac0", "morale"}
-_NAME_COLUMNS = ("name", "monster", "creature", "character", "npc", "")
+_HEADING = re.compile(r"#+ (?!of |at\b)", re.I)
+_NEXT_NAME = re.compile(r"[.;] ([^.;]+[:(])$")
+_BARE_NUMBER = re.compile(r"[-\d \[\]]+")
+_TELLING = {*ANCHORS, "level", "attacks", "damage", "thac0", "morale"}
+_LONGEST = 1000  # what is kept of a value, so that the work on each is bounded
 
 
 class Block:
@@ -19,12 +19,16 @@ class Block:
         self.values: dict[str, str] = {}
         self.words: set[str] = set()  # its labels as written, some of which betray the game
         self.prose: list[str] = []
+        self.columns: list[str] = []  # the names above it, if it is a table of several monsters
         self.last = ""
 
     def add(self, field: str, word: str, value: str) -> None:
         self.last = f"{field} again" if self.values.get(field) else field
-        self.values[self.last] = value
+        self.values[self.last] = value[:_LONGEST]
         self.words.add(word)
+
+    def extend(self, more: str) -> None:
+        self.values[self.last] = f"{self.values[self.last]} {more}".strip("| ")[:_LONGEST]
 
     @property
     def is_monster(self) -> bool:
@@ -34,139 +38,183 @@ class Block:
             return True
         return bool(anchors) and len(self.values.keys() & _TELLING) > 1
 
-    def extend(self, more: str) -> None:
-        self.values[self.last] = f"{self.values[self.last][:1000]} {more}".strip()
+    def variants(self) -> Iterator["Block"]:
+        """A table with a named column for each of several monsters is several blocks."""
+        count = self.values.get("ac", "").count("|") + 1
+        if not 1 < count <= len(self.columns):
+            yield self
+            return
+        for column, name in enumerate(self.columns[-count:]):
+            variant = Block(name if self.name.lower() in name.lower() else f"{self.name}, {name}")
+            variant.words, variant.prose = self.words, self.prose
+            for field, value in self.values.items():
+                row = cells(value)
+                variant.values[field] = row[column] if len(row) == count else value
+            yield variant
 
 
 def split_blocks(text: str) -> list[Block]:
+    lines = unwrap(clean(text))
     cutter = _Cutter()
-    for line in clean(text):
+    for line in lines:
         cutter.feed(line)
     real = [block for block in cutter.blocks if block.is_monster] or cutter.blocks[:1]
-    return [variant for block in real for variant in cutter.variants(block)]
+    if (
+        not real and len(lines) == 1 and (labels := find_labels(line := lines[0][:_LONGEST]))
+    ):  # typed alone, so meant as a block
+        cutter.take(cutter.start(line[: labels[0].start].strip()), line, labels)
+        real = cutter.blocks[:1]
+    return [variant for block in real for variant in block.variants()]
 
 
-def from_row(head: Sequence[str], cells: Sequence[str]) -> Block:
+def from_row(head: Sequence[str], row: Sequence[str]) -> Block:
     """A monster that is one row of a table with a column for each label."""
-    words = [spelling(title) for title in head]
-    named = next((words.index(word) for word in _NAME_COLUMNS if word in words), 0)
-    block = Block(cells[named] if named < len(cells) else "")
-    for word, cell in zip(words, cells, strict=False):
-        if word in FIELDS and cell:
+    given = [(spelling(title), cell) for title, cell in zip(head, row, strict=False) if cell]
+    names = [cell for word, cell in given if word in WORDS["names"]]
+    names += [cell for word, cell in given[:2] if word not in FIELDS and not cell.isdigit()]
+    block = Block(names[0] if names else "")
+    for word, cell in given:
+        if word in FIELDS:
             block.add(FIELDS[word], word, cell)
     return block
 
 
-def is_head(cells: Sequence[str]) -> bool:
-    fields = {FIELDS.get(spelling(cell)) for cell in cells}
-    return bool(fields & ANCHORS) and len(fields - {None}) > 1 and not any(cell[:1].isdigit() for cell in cells)
+def is_head(row: Sequence[str]) -> bool:
+    fields = {FIELDS.get(spelling(cell)) for cell in row}
+    return bool(fields & ANCHORS) and len(fields - {None}) > 1 and not any(cell[:1].isdigit() for cell in row)
 
 
-def _cells(line: str) -> list[str]:
-    return [cell.strip() for cell in line.strip("|").split("|")]
-
-
-def _titled(text: str) -> bool:
-    return all(word[0].isupper() for word in re.findall(r"[^\W\d]{4,}", text)) and text[0].isupper()
+def _opens_block(line: str, before: str, labels: Sequence[Label]) -> bool:
+    """Whether labels that follow these words are a stat block, and not part of a sentence."""
+    fields = {label.field for label in labels} - {AFTER}
+    telling = len(fields & _TELLING)
+    if not before:
+        return len(fields) > 1 or labels[0].start != labels[0].end  # "4 HD or less" starts a sentence
+    if before.endswith(":") or is_title(before.rstrip("([,.- ")):
+        is_bare = _BARE_NUMBER.fullmatch(line, labels[0].end) and labels[0].field == "ac"
+        return telling > 1 or (len(fields) > 1 and not fields.isdisjoint(("ac", "init"))) or bool(is_bare)
+    is_short = before.count(" ") < 3 and "ac" in fields
+    return bool(fields & ANCHORS) and telling >= (2 if is_short else 3)
 
 
 class _Cutter:
-    """Reads line by line, remembering the title that the next block will take."""
+    """Reads line by line. A block ends where a label comes again, or at a name."""
 
     def __init__(self) -> None:
         self.blocks: list[Block] = []
-        self.block: Block | None = None
+        self.block: Block | None = None  # the one that may take more labels
         self.owner = Block("")  # the last real monster, to which prose belongs
-        self.title = ""
-        self.headed = False  # the title is a heading, which only a name in capitals displaces
-        self.wrapped = False  # the last line held labels, so this one may continue it
-        self.head: list[str] = []
-        self.columns: dict[Block, list[str]] = {}
-        self.row: list[str] = []
+        self.heading = ""
+        self.between: list[str] = []  # the lines since the last heading or label, where the next name is
+        self.wrapped = False  # the last line held labels, so this one may add to them
+        self.head: list[str] = []  # of a table with a row for each monster
 
     def feed(self, line: str) -> None:
-        wrapped, self.wrapped = self.wrapped, False
-        bare = line.strip("#: ")
-        if _RULED.fullmatch(line) or bare.lower() in SECTIONS:
-            self.head = self.head if line else []
-        elif re.match(r"#+ (?!of |at\b)", line, re.I):
-            self.title, self.headed, self.block, self.head, self.owner = bare, True, None, [], Block("")
-        elif "|" in line and is_head(_cells(line)):
-            self.head = _cells(line)
-        elif self.head and "|" in line:
-            block = from_row(self.head, _cells(line))
-            if len(self.head) == sum(spelling(title) in FIELDS for title in self.head):  # no column of names
-                block.name, self.title = self.title, ""
-            self.blocks.append(block)
-            self.block, self.owner = None, block
-        else:
-            worth = wrapped or _HINT.search(line.lower())
-            labels = find_labels(line if worth or find_labels(line[:40]) else "")
-            if not (labels and self.stat_line(line, labels, wrapped)):
-                self.other_line(line, wrapped)
+        if not line:
+            self.wrapped, self.head = False, []
+            self.between += [""] if self.between and self.between[-1] else []
+        elif line[0] == "|" and self.table_row(line):
+            pass
+        elif not line.strip("-=|:+ ") or line.strip("#: ").lower() in SECTIONS:
+            self.wrapped = self.wrapped and "|" in line
+        elif line[0] == "#" and _HEADING.match(line):
+            self.heading, self.between, self.head = line.strip("#: "), [], []
+            self.block, self.owner, self.wrapped = None, Block(""), False
+        elif not ("|" in line and self.wide_row(cells(line))) and not self.stat_line(line):
+            self.other_line(line)
 
-    def stat_line(self, line: str, labels: list[Label], wrapped: bool) -> bool:
-        before, fields = line[: labels[0].start].strip("| "), {label.field for label in labels}
-        whole = (len(fields) > 1 and "ac" in fields) or (len(fields) > 2 and fields & ANCHORS)
-        block = self.block
-        fresh = not block or bool(fields & block.values.keys())
-        if block and fields & ANCHORS and "ac" in block.values:
-            fresh = fresh or bool(self.title) or (before.endswith(":") and not before[0].isdigit())
-        if before and not whole and (fresh or not wrapped) and not (before.endswith(":") and len(fields) > 1):
+    def table_row(self, line: str) -> bool:
+        """The short way for the commonest line of a bestiary: "| Morale | 7 |" within a block."""
+        row = line.split("|")
+        if len(row) != 4 or not (self.block is self.owner and self.wrapped):
             return False
-        if block is None or fresh or (before and not wrapped):
-            block = self.start(before)
-        elif before:
-            block.extend(before)
-        for label, following in zip(labels, [*labels[1:], None], strict=True):
-            if label.field in block.values and (name := re.search(r"[.;] ([^.;]+):$", block.values[block.last][-99:])):
-                block.values[block.last] = block.values[block.last].removesuffix(name[0])
-                block = self.start(name[1])  # the next monster, on the same line
-            block.add(label.field, label.word, line[label.end : following and following.start].strip("| ")[:1000])
-        if block.is_monster:
-            self.owner = block
-        elif self.owner is not block:
-            self.owner.prose.append(line)
-        self.wrapped = True
+        field = FIELDS.get(word := spelling(row[1]))
+        if not field or field in self.owner.values:
+            return False
+        self.owner.add(field, word, row[2].strip())
         return True
 
+    def wide_row(self, row: list[str]) -> bool:
+        """A row of a table with a column for each label."""
+        if is_head(row):
+            self.head = row
+        elif self.head:
+            self.owner = from_row(self.head, row)
+            self.owner.name = self.owner.name or self.title()
+            self.blocks.append(self.owner)
+            self.block, self.wrapped = None, False
+        return bool(self.head)
+
+    def stat_line(self, line: str) -> bool:
+        if not (may_be_labelled(line) and (labels := find_labels(line))):
+            return False
+        block, before = self.block, line[: labels[0].start].strip("| ")
+        if block and self.continues(block, before, labels):
+            if before:
+                block.extend(before)
+        elif _opens_block(line, before, labels):
+            block = self.start(before)
+        else:
+            return False
+        self.take(block, line, labels)
+        return True
+
+    def continues(self, block: Block, before: str, labels: Sequence[Label]) -> bool:
+        """Whether a line's labels belong to the block above it."""
+        fields = {label.field for label in labels}
+        repeated = fields.intersection(block.values)
+        if "name" in fields or (repeated and (repeated & ANCHORS or before or self.between)):
+            return False
+        if before:  # the end of a value that was cut by a page or a column
+            return before[-1] in ",;" and not self.between
+        if not any(map(is_title, self.between)):
+            return True
+        # A lone title before the block has its numbers is the end of a wrapped value.
+        return len(self.between) == 1 and len(block.values.keys() & _TELLING) < 2
+
     def start(self, before: str) -> Block:
-        name = re.split(r"(?<=[a-z)]{3})[.!?] ", before[-200:].rstrip(":(,;-.| "))[-1]
-        self.block = Block(" ".join(name.split()[-8:]) or self.title)
-        if not name:
-            self.title, self.headed, self.columns[self.block] = "", False, self.row
-        elif not self.headed:
-            self.title = ""
+        name = before and name_in(before)
+        self.block = Block(name or self.title())
+        self.block.columns = next((cells(line) for line in reversed(self.between) if "|" in line), [])
         self.blocks.append(self.block)
         return self.block
 
-    def other_line(self, line: str, wrapped: bool) -> None:
-        if wrapped and self.block:
-            value = self.block.values[self.block.last]
-            unfinished = not value or value.count("(") > value.count(")") or value.endswith((" and", " or", "/"))
-            if unfinished or not (line[0].isupper() or value.endswith(".")):
-                self.block.extend(line.strip("| "))
-                self.wrapped = True
-                return
-        self.owner.prose.append(line)
-        name = line.strip("|:[] ")
-        if "|" in name:
-            self.row = _cells(line)
-        elif _TITLE.fullmatch(name) and not _KIND.match(name) and (_titled(name) or not self.title):
-            self.title, self.headed = name, False
-            self.block = self.block if self.block and self.block.values.keys() & ANCHORS else None
+    def title(self) -> str:
+        return title_in(self.between, self.heading)
 
-    def variants(self, block: Block) -> Iterator[Block]:
-        """A table with a named column for each of several monsters is several blocks."""
-        count = len(_cells(block.values.get("ac", "")))
-        names = self.columns.get(block, [])[-count:]
-        if count == 1 or len(names) != count:
-            yield block
-            return
-        for column, name in enumerate(names):
-            variant = Block(name if block.name.lower() in name.lower() else f"{block.name}, {name}")
-            variant.words, variant.prose = block.words, block.prose
-            for field, value in block.values.items():
-                cells = _cells(value)
-                variant.values[field] = cells[column] if len(cells) == count else value
-            yield variant
+    def take(self, block: Block, line: str, labels: Sequence[Label]) -> None:
+        """Give a line's values to the block, and to any others that start on the same line."""
+        ends = [label.start for label in labels[1:]] + [len(line)]
+        for index, (label, end) in enumerate(zip(labels, ends, strict=True)):
+            if label.field in block.values or block.last.startswith(AFTER):
+                block = self.next_on_line(block, labels[index : index + 6])
+            value = line[label.end : end].strip("| ")
+            block.add(label.field, label.word, value)
+            if label.field == "name":
+                block.name = value.strip(',;" ')[:80]
+        self.wrapped = True
+        if block is self.owner or block.is_monster:
+            self.owner, self.heading, self.between = block, "", []
+        else:
+            self.owner.prose += [line] if len(labels) == 1 else []
+            self.between = [] if block.name else self.between
+
+    def next_on_line(self, block: Block, coming: Sequence[Label]) -> Block:
+        if "ac" not in block.values or all(label.field != "ac" for label in coming):
+            return block
+        value = block.values[block.last]
+        if block.last.startswith(AFTER):
+            return self.start(value)
+        if name := _NEXT_NAME.search(value[-99:]):
+            block.values[block.last] = value.removesuffix(name[0])
+            return self.start(name[1])
+        return block
+
+    def other_line(self, line: str) -> None:
+        block = self.block
+        if block and self.wrapped and not block.values[block.last] and block.last != AFTER:
+            block.extend(line)  # a value below its label
+        else:
+            self.wrapped = False
+            self.owner.prose.append(line)
+            self.between = [*self.between[-30:], line[:_LONGEST]]

@@ -1,30 +1,39 @@
 """Finding the labels in a line of a stat block. Which words are labels is data, in labels.toml."""
 
 import re
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from derring import files
-from derring.dice.notation import plain
 
 _DATA = files.parse_toml(files.read_text(files.DATA / "labels.toml"))
 FIELDS: dict[str, str] = {label: label for label in _DATA["skip"]["labels"]} | {
     label: label if field == "special" else field for field, labels in _DATA["read"].items() for label in labels
 }
 SPECIAL: list[str] = _DATA["read"]["special"]
-SECTIONS: list[str] = _DATA["skip"]["sections"]
+SECTIONS = set(_DATA["skip"]["sections"])
+WORDS: dict[str, list[str]] = _DATA["words"]
 SIGNS: dict[str, list[str]] = _DATA["signs"]
 ARMOUR = {word: kind for kind, words in _DATA["armour"].items() for word in words}
 ANCHORS = {"ac", "hd", "hp"}  # no monster is without one of these
+AFTER = "after"  # stands for the text beyond the bracket that closes a block
 
-_FIRST_WORDS = {re.split("[ /(-]", label)[0] for label in FIELDS}
-_WORD = re.compile(r"(?<![\w'#/])(?:[a-z#%]+0?|(\d[\d+/-]{0,5})\** ?(hd|hit dice|hp|hit points)\b(?! ?:? ?\d))")
-_REST = re.compile(r"[a-z#%./() -]{0,24}0?")
-_NUMBER = r"[-+(\[]? ?\d"
+_WORD = r"[a-z#%]+0?"
+_AFTER_NUMBER = r"\d(?:[\d+/-]{0,4}\d)?(?: ?(hd|hit dice|hp|hit points)\b(?! ?:? ?\d)|[a-z]{2}[ -](level)\b)"
+_TOKEN = re.compile(rf"[()]|(?<![\w'#/])(?:{_WORD}|{_AFTER_NUMBER}|(?<=[,;] )\d (attacks?)\b)")
+_FIRST_WORD = re.compile(rf"[| ]*({_WORD})")
+_HINT = re.compile(r"(?:ac|ar|hd|hp|armou?r|class|def|defen[sc]e|init)[ :=.]*(?:[-+\[]?\d|as )|\d ?h[dpi]|[,;] ml \d")
+_GAP = re.compile(r"(?![a-z'])\.?(?: ?\([a-z ]{1,12}\)(?=:))? ?([:=|])?[ |]*")
+_REST_OF_NAME = re.compile(r"(?:\d+ )?[A-Z][a-z]+(?: [A-Z][a-z]+){0,3}(?::|$|,? \(?AC)|[a-z ]{1,30}:")
+_NUMBER = re.compile(r"[-+(\[]? ?\d")
+_ANYTHING = re.compile(r"[^,;.)]")
 _VALUES = {  # how a value starts, where no colon says that the word before it is a label
-    "ac": rf"{_NUMBER}|as |like |none|un|leather|chain|plate",
-    "attacks": r"[\w\[(+]",
-    "damage": r"\(?d?\d|by weapon|as weapon|weapon",
-    "hd": r"d?\d",
+    "ac": re.compile(rf"{_NUMBER.pattern}|as |like |none|unarm|leather|chain|plate"),
+    "attacks": re.compile(r"[\w\[(+]"),
+    "damage": re.compile(r"\(?d?\d|by weapon|as weapon|weapon"),
+    "hd": re.compile(r"d?\d"),
+    "name": re.compile(r"$"),
 } | dict.fromkeys(("hp", "level", "thac0", "bonus", "morale", "actions", "reduction"), _NUMBER)
 
 
@@ -35,54 +44,82 @@ class Label(NamedTuple):
     end: int  # where its value starts
 
 
-def clean(text: str) -> list[str]:
-    """Lines without Markdown's emphasis and links, and with plain dashes and single spaces."""
-    text = re.sub(r"\]\([^()\n]{0,300}\)", "]", plain(text).replace("\t", " | "))
-    text = re.sub(r"</?(?:b|i|em|strong|br|p|span) ?/?>|[*_`\\]", "", text)
-    return [" ".join(line.split()).lstrip(">• ").removeprefix("- ") for line in text.splitlines()]
+def _spellings() -> dict[str, list[tuple[str, str]]]:
+    """By first word, the ways to write each label, longest first: "no enc" may be "no. enc" or "no.enc"."""
+    index: dict[str, list[tuple[str, str]]] = {}
+    for label in sorted(FIELDS, key=len, reverse=True):
+        ways = dict.fromkeys(label.replace(" ", stop, 1) for stop in (" ", ". ", "."))
+        index.setdefault(re.split("[ /(-]", label)[0], []).extend((way, label) for way in ways)
+    return index
 
 
+SPELLINGS = _spellings()
+
+
+@lru_cache(maxsize=256)
 def spelling(text: str) -> str:
     return " ".join(text.lower().replace(".", " ").split()).strip(": ")
 
 
-def find_labels(line: str) -> list[Label]:
-    """Labels stand after punctuation or a number, and outside brackets. The first may follow a name."""
-    lower = line.lower() if len(line.lower()) == len(line) else line.encode("ascii", "replace").decode().lower()
+def may_be_labelled(line: str) -> bool:
+    """A quick look, which spares most prose the search for labels."""
+    first = _FIRST_WORD.match(lower := line.lower())
+    return bool((first and first[1] in SPELLINGS) or _HINT.search(lower))
+
+
+@lru_cache(maxsize=256)  # a bestiary repeats lines such as "Speed 30 ft."
+def find_labels(line: str) -> Sequence[Label]:
+    """Each label, in order. Brackets may hold a whole block, but brackets within a value hide what they hold."""
+    lower = line.encode("ascii", "replace").decode().lower()  # keeps every letter in its place
     found: list[Label] = []
-    depth = seen = 0
-    for word in _WORD.finditer(lower):
-        start = word.start()
-        if not (word[1] or word[0] in _FIRST_WORDS) or (found and start < found[-1].end):
-            continue
-        if found:
-            depth = max(0, depth + lower.count("(", seen, start) - lower.count(")", seen, start))
-        seen, before = start, lower[max(0, start - 3) : start].rstrip()[-1:]
-        apart = not before.isalpha() or not found or (start == found[-1].end and found[-1].field not in _VALUES)
-        if depth or not (label := _label(lower, word)):
-            continue
-        shouted = line[start : start + 2].isupper() or ":" in lower[start : label.end]
-        placed = apart and (found or not before.isalpha() or label.field in ANCHORS)
-        own_value = word[1] and found and start == found[-1].end  # "HD 1hp" is one value
-        if (placed or (shouted and len(label.word) > 1)) and not own_value:
-            found.append(label)
+    previous, depth = None, 0
+    for token in _TOKEN.finditer(lower):
+        word = token[0]
+        if word == "(":
+            depth += bool(previous)
+        elif word == ")" and depth:
+            depth -= 1
+        elif word == ")" and previous:
+            found.append(Label(AFTER, AFTER, token.start(), token.end()))
+            previous = None
+        elif not depth and (word in SPELLINGS or token.lastindex):
+            label = _label(lower, token)
+            if label and _is_meant(line, label, previous):
+                found.append(previous := label)
     return found
 
 
-def _label(lower: str, word: re.Match[str]) -> Label | None:
-    start = word.start()
-    if word[1]:  # the number comes first, as in 4HD
-        return Label(FIELDS[word[2]], word[2], start, start)
-    ahead = _REST.match(lower, start)
-    assert ahead
-    ends = [match.end() for match in re.finditer(r"[a-z#)]+0?", ahead[0])]
-    for end in reversed(ends):
-        if (text := spelling(ahead[0][:end])) in FIELDS:
-            gap = re.match(r"\.?(?: ?\([a-z ]{1,12}\)(?=:))? ?([:=|])?[ |]*", lower[start + end : start + end + 30])
-            assert gap
-            end += start + gap.end()
-            glued = not gap[0] and len(text) == 1  # d6 is a die
-            pattern = _VALUES.get(FIELDS[text], r"[^,;.)]")
-            if not glued and (gap[1] or re.match(pattern, lower[end : end + 12]) or (start == 0 and end == len(lower))):
-                return Label(FIELDS[text], text, start, end)
+def _label(lower: str, token: re.Match[str]) -> Label | None:
+    """The longest label that starts here and has a value of its kind."""
+    start = token.start()
+    if token.lastindex:  # the number comes first, as in 4HD
+        return Label(FIELDS[word := token[token.lastindex]], word, start, start)
+    for way, word in SPELLINGS[token[0]]:
+        if lower.startswith(way, start) and (gap := _GAP.match(lower, start + len(way))):
+            is_die = len(word) == 1 and not gap[0]
+            is_alone = start == 0 and gap.end() == len(lower)
+            if gap[1] or is_alone or (not is_die and _VALUES.get(FIELDS[word], _ANYTHING).match(lower, gap.end())):
+                return Label(FIELDS[word], word, start, gap.end())
     return None
+
+
+def _is_meant(line: str, label: Label, previous: Label | None) -> bool:
+    """Whether this is a label, and not the same word in a name, a value or a sentence."""
+    written = line[label.start : label.end]
+    before = line[max(0, label.start - 3) : label.start].rstrip()[-1:]
+    capitals = written[:2].isupper() and len(label.word) > 1
+    ordinary = label.word in WORDS["ordinary"] and ":" not in written and not capitals
+    if not previous:
+        if ordinary and (written.islower() or _REST_OF_NAME.match(line, label.end)):
+            return False
+        return not before.isalpha() or capitals or label.field in ANCHORS
+    if label.start < previous.end or label.end == previous.end:  # "HD 1hp" is one value
+        return False
+    if ":" in written:
+        return len(label.word) > 1 or not before.isalpha()
+    if written.islower() and previous.field in SPECIAL and line[previous.start].isupper():
+        return label.word == "hp"
+    if ordinary and previous.field in ("attacks", "damage") and before not in ",;.|":
+        return label.field != "attacks" and not written.islower()
+    follows_empty_value = label.start == previous.end and previous.field not in _VALUES
+    return capitals or follows_empty_value or not before.isalpha()

@@ -10,13 +10,15 @@ from derring.errors import AmbiguousError, InputError, LimitError, MissingError,
 from derring.roster.attacks import DICE, Attacks, read_actions, read_attacks, split
 from derring.roster.blocks import Block
 from derring.roster.creature import Creature
-from derring.roster.labels import ARMOUR, SIGNS, SPECIAL
+from derring.roster.labels import AFTER, ARMOUR, FIELDS, SIGNS, SPECIAL
 
 _INT = r"[-+]?\d{1,4}(?!\d)"
 _PAIR = re.compile(rf"({_INT})(?: ?[\[(] ?(?:aac )?({_INT}) ?[\])]|/({_INT})(?! ?[\[/]))?")
 _SEVERAL = re.compile(rf" ?(?:to|or|/|\||-) ?{_INT}")
 _HIT_DICE = re.compile(r"(?:(1/[248]|0?\.5)|(\d{1,3})?(?:d(\d{1,3}))?)(?: ?([-+]) ?(\d{1,4})(?![\dd]))?")
-_TRAIT = re.compile(r"([A-Z][\w'-]*(?: [\w'-]+){0,3})(?: \([^)]{0,40}\))?[.:] (?!Melee|Ranged)\w")
+_TRAIT = re.compile(r"([A-Z][\w'-]*(?: [\w'-]+){0,3})(?: \([^)]{0,40}\))?[.:] (?!Melee|Ranged)[\w+-]")
+_NOT_TRAITS = {"multiattack", "hit", "name", "source", *FIELDS} - {*SPECIAL}
+_NOTHING = ("", "-", "none", "nil", "standard")
 
 
 def split_name(name: str) -> tuple[str, int | None]:
@@ -35,11 +37,14 @@ class _Reading:
     def __init__(self, block: Block, game: Game | None) -> None:
         self.block, self.game = block, game
         self.values = {field: value.lower().strip(" ,;:") for field, value in block.values.items()}
+        self.values.pop(AFTER, None)
         self.derived: list[str] = []
         self.ignored: list[str] = []
         self.old_school = False  # it prints a descending AC
 
     def monster(self) -> Creature:
+        if "aac" in self.block.words and "ac again" in self.values:  # "AC 6, AAC 13" is "AC 6 [13]"
+            self.values["ac"] += f" [{self.values.pop('ac again')}]"
         for field in ("ac", "hd", "hp", "thac0"):
             if self.values.get(f"{field} again", self.values.get(field)) != self.values.get(field):
                 said = f"{quote(self.values[field])} and {quote(self.values[f'{field} again'])}"
@@ -79,7 +84,7 @@ class _Reading:
         if not pair:
             return self.armour_worn(text)
         first, second = int(pair[1]), pair[2] or pair[3]
-        if re.match(r"\s*\||\.\d|d\d", rest := text.lstrip("[")[pair.end() :]):
+        if re.match(r"\s*\||\.\d|d\d| \d+(?:$| \d)|-\d", rest := text.lstrip("[")[pair.end() :]):
             raise AmbiguousError(f"AC {quote(text)} is not one number. Keep the one that applies.")
         if re.match(rf"[^,;]*\d|, {_INT} \[", rest) and not DICE.search(rest):
             self.ignored.append(f"other armour classes: {rest.strip(', ')}")
@@ -156,11 +161,13 @@ class _Reading:
             r"(?:hp|hit points):? ?(\d[\d, ]*)|\((\d[\d, ]*?) ?(?:hp|hit points)(?! per|/)", self.values.get("hd", "")
         )
         text = (beside[1] or beside[2]) if beside else self.values.get("hp", "")
+        text = re.sub(r"^\d*d[\d +-]+\((\d+)\)", r"\1", text)  # dice, then their average
+        text = re.sub(r"^(\d),(\d{3})(?![\d,])", r"\1\2", text)
         if re.match(r"\d*d\d|\d+ ?- ?\d", text) and (dice := re.match(r"[\dd +-]*\d", text)):
             return (parse_dice(dice[0]),)
         if re.match(r"\d+ ?(?:to|or|\|) ?\d|\d+\.\d", text):
             raise AmbiguousError(f'hp {quote(text)} is not one number. Choose one, as in "hp 9".')
-        listed = re.match(r"\d+(?:(?:,? and |[,/] ?)\d+(?= ?(?:[,/;.)]|and |$)))*", text)
+        listed = re.match(r"\d+(?:(?:,? and |[,/] ?| )\d+(?= ?(?:[,/;.)]|and |$)| \d))*", text)
         points = re.findall(r"\d+", listed[0]) if listed else []
         if len(points) > limits.COMBATANTS or any(not 0 < int(n[:6]) <= limits.NUMBER for n in points):
             raise LimitError(f"hit points must be from 1 to {limits.NUMBER:,}, not {quote(text)}.")
@@ -173,14 +180,11 @@ class _Reading:
             loose += [line.lower() for line in self.block.prose[:1] if len(line) < 60 and "hit:" not in line.lower()]
             listed = ", ".join(part for part in loose if re.match(r"(?:\d ?x? )?[a-z]", part) and DICE.search(part))
         found = read_attacks(listed, damage) if listed or damage else read_actions(self.block.prose)
-        self.ignored += found.ignored + [
-            self.values[key] for key in ("attacks again", "damage again") if key in self.values
-        ]
-        if (
-            found.damage
-            and len(found.damage) == 1
-            and (dice := re.match(r"([2-9])d20", self.values.get("actions", "")))
-        ):
+        self.derived += found.derived
+        self.ignored += found.ignored
+        self.ignored += [self.values[key] for key in ("attacks again", "damage again") if key in self.values]
+        dice = re.match(r"([2-9])d20", self.values.get("actions", ""))
+        if dice and found.damage and len(found.damage) == 1:
             self.derived.append(f"{dice[1]} attacks, from its action dice")
             return found._replace(damage=found.damage * int(dice[1]))
         return found
@@ -218,7 +222,4 @@ class _Reading:
         special = [(label, self.values.get(label, "").rstrip(".")) for label in SPECIAL]
         listed = [text if len(label) < 8 else f"{label}: {text}" for label, text in special if text not in _NOTHING]
         traits = (found[1] for line in self.block.prose[:200] if (found := _TRAIT.match(line)))
-        return listed + [trait.lower() for trait in traits if trait not in ("Multiattack", "Hit")]
-
-
-_NOTHING = ("", "-", "none", "nil", "standard")
+        return listed + [trait for trait in map(str.lower, traits) if trait not in _NOT_TRAITS]
