@@ -146,13 +146,14 @@ def test_prose_about_numbers_is_no_monster():
     [
         ("Att claws 1d6 x 2", ["1d6", "1d6"], True),
         ("Att 1 x butt (1d6 x 2)", ["1d6x2"], False),
+        ("#AT 2, D 1d6 x 2", ["1d6", "1d6"], True),
         ("#AT 1, D 1d6 x 2", ["1d6x2"], False),
         ("Att gore (1d6, x2 on a charge)", ["1d6"], False),
     ],
 )
 def test_a_multiplier_counts_attacks_unless_there_is_only_one(attacks, damage, noted):
     ram = one(f"Ram: AC 13, hp 9, {attacks}")
-    assert (ram["damage"], any("2 attacks" in note for note in ram["derived"])) == (damage, noted)
+    assert (ram["damage"], any("2 attacks" in note for note in ram["ignored"])) == (damage, noted)
 
 
 def test_ignored_lists_abilities_and_not_loose_words():

@@ -31,7 +31,6 @@ class Attacks(NamedTuple):
     damage: tuple[Dice, ...] | None
     bonus: int | None
     ignored: list[str]
-    derived: tuple[str, ...] = ()
 
 
 class _Part(NamedTuple):
@@ -41,10 +40,6 @@ class _Part(NamedTuple):
     name: str
     dice: Dice | None
     text: str
-    times: int = 1  # the 2 of "1d6 x 2", which may count blows or multiply one
-
-    def multiplied(self) -> "_Part":
-        return self._replace(number=1, dice=parse_dice(f"({self.dice})x{self.times}")) if self.times > 1 else self
 
 
 def split(text: str, separator: str) -> list[str]:
@@ -77,10 +72,12 @@ def _part(text: str, bare_number_is_damage: bool, ignored: list[str]) -> _Part:
             ignored.append(rider[1].strip())
     name = re.search("[a-z]{3,}", f"{head} {tail}")
     count = int(number[1]) if number else _COUNTS[spelled[1]] if spelled else None
-    part = _Part(count, name[0].rstrip("s") if name else "", dice, text, int(times[1]) if times else 1)
-    if count == 1:
-        return part.multiplied()
-    return part._replace(number=part.times) if times and not count else part
+    if times and dice and count == 1:  # one blow, so the number multiplies its damage
+        dice = parse_dice(f"({dice})x{times[1]}")
+    elif times and not count:
+        count = int(times[1])
+        ignored.append(f"x{count} as a multiplier of damage: {quote(text)} is taken as {count} attacks")
+    return _Part(count, name[0].rstrip("s") if name else "", dice, text)
 
 
 def _first_choice(text: str, ignored: list[str], *, with_damage: bool) -> str:
@@ -140,24 +137,19 @@ def read_attacks(attacks: str, damage: str) -> Attacks:
     bonus = _BONUS.search(DICE.sub("", re.sub(r"\((?![-+])[^()]*\)", "", chosen)))
     if not damage:
         chosen, damage = _two_lists(chosen)
+    elif _TIMES.search(damage) and re.fullmatch(r"1( [a-z ]+)?", chosen):
+        damage = f"1 x {damage}"
     if damage and not DICE.search(chosen):
         blows = _parts(_first_choice(damage, ignored, with_damage=False), ignored, damage=True)
-        if len(blows) == 1 and re.fullmatch(r"1( [a-z ]+)?", chosen):
-            blows = [blows[0].multiplied()]
         dealt = _pair([part for part in _parts(chosen, []) if part.name or part.number], blows, "each" in damage)
         if dealt is None:
             ignored.append(f"damage {quote(damage)}, which does not fit the attacks {quote(attacks)}")
         ignored += [blow.text for blow in blows if not blow.dice]
     else:
-        dealt = _inline(blows := _parts(chosen, ignored), ignored)
+        dealt = _inline(_parts(chosen, ignored), ignored)
         ignored += [f"damage {quote(damage)}"] if (other := _damage(damage)) and other[0] not in chosen else []
-    derived = [
-        f'{blow.times} attacks, from {quote(blow.text)}; for one multiplied blow, write "1 x" before it'
-        for blow in blows
-        if 1 < blow.times == blow.number
-    ]
     ignored = [note for note in ignored if not set(note.split()) <= {*WORDS["idle"]}]
-    return Attacks(dealt or None, int(bonus[1]) if bonus else None, ignored, tuple(derived))
+    return Attacks(dealt or None, int(bonus[1]) if bonus else None, ignored)
 
 
 def _inline(parts: list[_Part], ignored: list[str]) -> tuple[Dice, ...]:

@@ -8,7 +8,6 @@ from derring.roster.layout import cells, clean, is_title, name_in, title_in, unw
 
 _HEADING = re.compile(r"#+ (?!of |at\b)", re.I)
 _NEXT_NAME = re.compile(r"[.;] ([^.;]+[:(])$")
-_BARE_NUMBER = re.compile(r"[-\d \[\]]+")
 _TELLING = {*ANCHORS, "level", "attacks", "damage", "thac0", "morale"}
 _LONGEST = 1000  # what is kept of a value, so that the work on each is bounded
 
@@ -26,9 +25,6 @@ class Block:
         self.last = f"{field} again" if self.values.get(field) else field
         self.values[self.last] = value[:_LONGEST]
         self.words.add(word)
-
-    def extend(self, more: str) -> None:
-        self.values[self.last] = f"{self.values[self.last]} {more}".strip("| ")[:_LONGEST]
 
     @property
     def is_monster(self) -> bool:
@@ -54,16 +50,10 @@ class Block:
 
 
 def split_blocks(text: str) -> list[Block]:
-    lines = unwrap(clean(text))
     cutter = _Cutter()
-    for line in lines:
+    for line in unwrap(clean(text)):
         cutter.feed(line)
     real = [block for block in cutter.blocks if block.is_monster] or cutter.blocks[:1]
-    if (
-        not real and len(lines) == 1 and (labels := find_labels(line := lines[0][:_LONGEST]))
-    ):  # typed alone, so meant as a block
-        cutter.take(cutter.start(line[: labels[0].start].strip()), line, labels)
-        real = cutter.blocks[:1]
     return [variant for block in real for variant in block.variants()]
 
 
@@ -91,8 +81,8 @@ def _opens_block(line: str, before: str, labels: Sequence[Label]) -> bool:
     if not before:
         return len(fields) > 1 or labels[0].start != labels[0].end  # "4 HD or less" starts a sentence
     if before.endswith(":") or is_title(before.rstrip("([,.- ")):
-        is_bare = _BARE_NUMBER.fullmatch(line, labels[0].end) and labels[0].field == "ac"
-        return telling > 1 or (len(fields) > 1 and not fields.isdisjoint(("ac", "init"))) or bool(is_bare)
+        is_sentence = len(fields) == 1 and line.rstrip(".")[-1].isalpha()  # "Shield: AC 2 against missiles"
+        return telling > 1 or ("ac" in fields and not is_sentence)
     is_short = before.count(" ") < 3 and "ac" in fields
     return bool(fields & ANCHORS) and telling >= (2 if is_short else 3)
 
@@ -106,27 +96,27 @@ class _Cutter:
         self.owner = Block("")  # the last real monster, to which prose belongs
         self.heading = ""
         self.between: list[str] = []  # the lines since the last heading or label, where the next name is
-        self.wrapped = False  # the last line held labels, so this one may add to them
+        self.in_labels = False  # the last line held labels
         self.head: list[str] = []  # of a table with a row for each monster
 
     def feed(self, line: str) -> None:
         if not line:
-            self.wrapped, self.head = False, []
+            self.in_labels, self.head = False, []
             self.between += [""] if self.between and self.between[-1] else []
         elif line[0] == "|" and self.table_row(line):
-            pass
+            return
         elif not line.strip("-=|:+ ") or line.strip("#: ").lower() in SECTIONS:
-            self.wrapped = self.wrapped and "|" in line
+            self.in_labels = self.in_labels and "|" in line
         elif line[0] == "#" and _HEADING.match(line):
             self.heading, self.between, self.head = line.strip("#: "), [], []
-            self.block, self.owner, self.wrapped = None, Block(""), False
+            self.block, self.owner, self.in_labels = None, Block(""), False
         elif not ("|" in line and self.wide_row(cells(line))) and not self.stat_line(line):
             self.other_line(line)
 
     def table_row(self, line: str) -> bool:
         """The short way for the commonest line of a bestiary: "| Morale | 7 |" within a block."""
         row = line.split("|")
-        if len(row) != 4 or not (self.block is self.owner and self.wrapped):
+        if len(row) != 4 or not (self.block is self.owner and self.in_labels):
             return False
         field = FIELDS.get(word := spelling(row[1]))
         if not field or field in self.owner.values:
@@ -140,9 +130,9 @@ class _Cutter:
             self.head = row
         elif self.head:
             self.owner = from_row(self.head, row)
-            self.owner.name = self.owner.name or self.title()
+            self.owner.name = self.owner.name or title_in(self.between, self.heading)
             self.blocks.append(self.owner)
-            self.block, self.wrapped = None, False
+            self.block, self.in_labels = None, False
         return bool(self.head)
 
     def stat_line(self, line: str) -> bool:
@@ -150,8 +140,7 @@ class _Cutter:
             return False
         block, before = self.block, line[: labels[0].start].strip("| ")
         if block and self.continues(block, before, labels):
-            if before:
-                block.extend(before)
+            block.values[block.last] += f" {before[:_LONGEST]}".rstrip()
         elif _opens_block(line, before, labels):
             block = self.start(before)
         else:
@@ -163,7 +152,8 @@ class _Cutter:
         """Whether a line's labels belong to the block above it."""
         fields = {label.field for label in labels}
         repeated = fields.intersection(block.values)
-        if "name" in fields or (repeated and (repeated & ANCHORS or before or self.between)):
+        is_apart = bool(before or self.between)
+        if "name" in fields or repeated & ANCHORS or (repeated and is_apart):
             return False
         if before:  # the end of a value that was cut by a page or a column
             return before[-1] in ",;" and not self.between
@@ -173,48 +163,38 @@ class _Cutter:
         return len(self.between) == 1 and len(block.values.keys() & _TELLING) < 2
 
     def start(self, before: str) -> Block:
-        name = before and name_in(before)
-        self.block = Block(name or self.title())
+        self.block = Block(name_in(before) or title_in(self.between, self.heading))
         self.block.columns = next((cells(line) for line in reversed(self.between) if "|" in line), [])
         self.blocks.append(self.block)
         return self.block
-
-    def title(self) -> str:
-        return title_in(self.between, self.heading)
 
     def take(self, block: Block, line: str, labels: Sequence[Label]) -> None:
         """Give a line's values to the block, and to any others that start on the same line."""
         ends = [label.start for label in labels[1:]] + [len(line)]
         for index, (label, end) in enumerate(zip(labels, ends, strict=True)):
-            if label.field in block.values or block.last.startswith(AFTER):
+            if label.field in block.values or block.last == AFTER:
                 block = self.next_on_line(block, labels[index : index + 6])
             value = line[label.end : end].strip("| ")
             block.add(label.field, label.word, value)
             if label.field == "name":
                 block.name = value.strip(',;" ')[:80]
-        self.wrapped = True
+        self.in_labels, self.between = True, []
         if block is self.owner or block.is_monster:
-            self.owner, self.heading, self.between = block, "", []
-        else:
-            self.owner.prose += [line] if len(labels) == 1 else []
-            self.between = [] if block.name else self.between
+            self.owner, self.heading = block, ""
 
     def next_on_line(self, block: Block, coming: Sequence[Label]) -> Block:
-        if "ac" not in block.values or all(label.field != "ac" for label in coming):
-            return block
         value = block.values[block.last]
-        if block.last.startswith(AFTER):
-            return self.start(value)
-        if name := _NEXT_NAME.search(value[-99:]):
+        name = _NEXT_NAME.search(f". {value}" if block.last == AFTER else value)
+        if name and "ac" in block.values and any(label.field == "ac" for label in coming):
             block.values[block.last] = value.removesuffix(name[0])
             return self.start(name[1])
         return block
 
     def other_line(self, line: str) -> None:
         block = self.block
-        if block and self.wrapped and not block.values[block.last] and block.last != AFTER:
-            block.extend(line)  # a value below its label
+        if block and self.in_labels and not block.values[block.last] and block.last != AFTER:
+            block.values[block.last] = line[:_LONGEST]  # a value below its label
         else:
-            self.wrapped = False
+            self.in_labels = False
             self.owner.prose.append(line)
-            self.between = [*self.between[-30:], line[:_LONGEST]]
+            self.between = [*self.between[-30:], line[:_LONGEST].strip("| ")]

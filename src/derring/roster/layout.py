@@ -8,23 +8,20 @@ from derring.dice.notation import plain
 from derring.roster.labels import SECTIONS, SPELLINGS, WORDS, find_labels, may_be_labelled
 
 _TYPESET = {sign: plain(sign) for sign in "’×–−"}  # so common that replacing them first saves time
-_TYPESET |= dict.fromkeys("☐□❑", "")  # boxes to tick off hit points
-_MARKUP = {"&nbsp;": " ", "&amp;": "&", "&times;": "x", "*": "", "_": "", "`": "", "\\": "", " • ": ", ", " · ": ", "}
+_MARKUP = dict.fromkeys("*_`\\☐□❑", "") | {"&nbsp;": " ", " • ": ", "}
 _LINK = re.compile(r"\[(?!\d)([^\[\]\n]{0,99})\]\((?:[^()\n]|\([^()\n]{0,40}\)){0,300}+\)")
 _TAG = re.compile(r"</?(?:b|i|em|strong|br|p|span|div|h\d) ?/?>")
 _APART = ("|", "# ", "##", "--", "==")  # tables, headings and rules are never wrapped
 _TITLE = re.compile(r"(?:\d+\.? ?x? )?[^\W\d][^:|]{0,58}[^.,;:|!?]:?")
 _NOT_IN_TITLE = re.compile(
-    r"(?<![\w'-])[a-z]{4}|[a-z]{3}\. "  # a sentence
+    r"^[^A-Z]*[a-z]$|(?<![\w'-])[a-z]{4}|[a-z]{3}\. "  # a sentence
     r"|[;+]|\dd\d|\b[A-Z]{1,2} ?-?\d|\b(?:STR|DEX|CON|INT|WIS|CHA|MOD)\b"  # numbers, or their headings
 )
 _NAMED = re.compile(r"(?:\d+ )?[A-Z][^;:.\[]{0,40}:|[^,;:.]{1,40}: (?:ac|hd|hp|init|AC|HD|HP|Init)\b|\d+\. [A-Z]")
-_TRAIT = re.compile(r"[A-Z][\w' -]{1,30}(?:\([^)]{0,30}\))?\. [A-Z]")
-_OWN_AC = re.compile(r"[^,;.()][^,;.)]{0,40}\b(?:AC|ac)\b")
+_OWN_AC = re.compile(r"(?!\()[^,;.)]{0,40}\b(?:AC|ac)\b")
 _KIND = re.compile(rf"(?:{'|'.join(WORDS['sizes'])}) (?:.*[,-]|(?:{'|'.join(WORDS['kinds'])})$)")
 _CLAUSE = re.compile(r"(?<=[a-z)]{3})[.!?] |: ")
 _NUMBERING = re.compile(r"^(?:\d+[.)] |[.,;] )?(?:and |or )?")
-_VERB = re.compile(r"\b(?:has|have|is|are|with)$")
 _LEAD_UP = re.compile(r"^.*\b(?:(?=\d+ )|(?:an?|the|two|three|four|five|six) )", re.I)
 
 
@@ -75,7 +72,7 @@ def _is_unfinished(line: str) -> bool:
 def _adds_values(above: str, line: str) -> bool:
     """Whether a line that starts with a capital goes on with a list, as "R10 H11" does after "HP 9 Saves D9"."""
     labels = find_labels(line) if may_be_labelled(line) else []
-    if (labels and labels[0].start == 0) or _TRAIT.match(line) or not any(map(str.isdigit, line)):
+    if (labels and labels[0].start == 0) or ". " in line[:30] or not any(map(str.isdigit, line)):
         return False
     fields = {label.field for label in find_labels(above)} if may_be_labelled(above) else set()
     return len(fields) > 1 and not any(label.field in fields for label in labels)
@@ -87,9 +84,7 @@ def cells(line: str) -> list[str]:
 
 def is_title(line: str) -> bool:
     """Short, and with capitals as a name has them."""
-    if not _TITLE.fullmatch(line) or line.islower() or line.lower() in WORDS["idle"]:
-        return False
-    return not _NOT_IN_TITLE.search(line)
+    return bool(_TITLE.fullmatch(line)) and not (_NOT_IN_TITLE.search(line) or line.lower() in WORDS["idle"])
 
 
 def title_in(lines: Sequence[str], heading: str) -> str:
@@ -109,7 +104,7 @@ def title_in(lines: Sequence[str], heading: str) -> str:
 
 def name_in(before: str) -> str:
     """The name in the words that lead up to a block: "Orcs:", "Orcs. Brutes, all." or "Here lurk 4 orcs"."""
-    text = _VERB.sub("", _NUMBERING.sub("", before[-300:]))
+    text = _NUMBERING.sub("", before[-300:])
     clauses = _CLAUSE.split(text.rstrip(":([,;-.| "))
     name = clauses[-1]
     if text.endswith(".") and not is_title(name):  # a description

@@ -177,10 +177,9 @@ class _Reading:
         listed, damage = self.values.get("attacks", ""), self.values.get("damage", "")
         if not (listed or damage):  # no label: what follows some other value, as in "AC 14, bite +3 (1d4)"
             loose = [part for value in self.values.values() for part in split(value, "[,;]")[1:]]
-            loose += [line.lower() for line in self.block.prose[:1] if len(line) < 60 and "hit:" not in line.lower()]
+            loose += [line.lower() for line in self.block.prose[:1] if len(line) < 60 and not re.search(r"[:.] ", line)]
             listed = ", ".join(part for part in loose if re.match(r"(?:\d ?x? )?[a-z]", part) and DICE.search(part))
         found = read_attacks(listed, damage) if listed or damage else read_actions(self.block.prose)
-        self.derived += found.derived
         self.ignored += found.ignored
         self.ignored += [self.values[key] for key in ("attacks again", "damage again") if key in self.values]
         dice = re.match(r"([2-9])d20", self.values.get("actions", ""))
