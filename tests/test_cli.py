@@ -43,6 +43,11 @@ def test_the_example_in_each_help_runs_and_has_json(name):
         ("odds m81 attack=0..999 ac=0..999 level=1..9", "limit"),
         ("odds missing.toml", "Cannot read missing.toml"),
         ("card m81 -o no/such/folder.html", "Cannot write"),
+        ("card m81 -o rule.toml", ".html"),
+        ("roll gambit --as fighter 4 ac=14", "quotes"),
+        ("roll gambit attack=3 ac=14 -2", "modifier=-2"),
+        ("roll gambit attack=3 --vs orc --vs ogre", "twice"),
+        ("odds m81:threshold=21 threshold=23", "twice"),
         ("log nothing.db", "no log"),
     ],
 )

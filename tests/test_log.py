@@ -41,6 +41,12 @@ def test_a_stunt_is_found_by_its_words_or_its_name():
     )
 
 
+def test_undo_takes_the_ruling_that_is_searched_for():
+    roll("trip him", [12, 12]), roll("net it", [1, 1])
+    attempts(undo=True, find="trip")
+    assert attempts() == ["net it"]
+
+
 def test_editing_a_rule_does_not_rewrite_history():
     rule = write("house.toml", derring.rules("twenty").rules[0].text)
     roll("trip", [17], rule)

@@ -28,6 +28,7 @@ def rule_when(condition, more=""):
         ('trick = "d6"', 'trick = "1000000d6"', "past the limit"),
         ("trick <= fb", "d6 <= fb", r"Name the die in \[rolls\]"),
         ("trick <= fb", "trick <= fb / 2", "how to round"),
+        ("trick <= fb", "(trick == 1 or 2)", "bare number"),
         ("trick <= fb", "hits(trick)", "is for a d20"),
         ("trick <= fb", "trick <= ac * ac * ac * ac * ac", "too large"),
         ("trick <= fb", "trick <= 6 // (fb - 1)", "divides by zero"),
@@ -76,6 +77,34 @@ def test_a_rule_saved_by_windows_or_typed_loosely_is_the_same():
     assert derring.odds(saved, attack=3, ac=14, fb=1).chance("success") == F(1, 12)
 
 
+@pytest.mark.parametrize(
+    ("die", "passes", "chance"),
+    [
+        ("d20", "r <= 10", F(12, 20)),
+        ("d20", "10 - r >= 0", F(12, 20)),
+        ("d20", "not r < 11", F(12, 20)),
+        ("d%", "r >= 51", F(6, 10)),
+    ],
+)
+def test_a_modifier_helps_whichever_way_the_die_is_read(die, passes, chance):
+    rule = write("r.toml", f'passes = "{passes}"\n[rolls]\nr = "{die}"')
+    assert derring.odds(rule, modifier=2).chance("success") == chance
+
+
+def test_a_modifier_that_could_go_either_way_is_refused():
+    text = 'passes = "5 <= r <= 12"\n[rolls]\nr = "d20"'
+    with pytest.raises(derring.AmbiguousError, match="under = true"):
+        derring.odds(write("r.toml", text), modifier=6)
+    settled = write("r.toml", text.replace('"d20"', '{ dice = "d20", under = false }'))
+    assert derring.odds(settled, modifier=6).chance("success") == F(6, 20)
+
+
+def test_a_value_in_a_game_that_nothing_reads_is_a_mistake():
+    game = "[classes]\nknight = { fighter = true, values = { base = 2, saves = 9 } }\nserf = { values = { base = 0 } }"
+    with pytest.raises(derring.FileError, match='"saves". Did you mean "save"'):
+        derring.odds("save", game=write("g.toml", game))
+
+
 def _grow(parts):
     two = st.sampled_from(
         [
@@ -90,7 +119,7 @@ def _grow(parts):
         ]
     )
     logic = st.sampled_from(
-        ["(not {})", "(not not ({} and {}))", "(not not ({} or {}))", "({} if {} else {})", "({} < {} <= {})"]
+        ["(not {})", "(not not (+{} and +{}))", "(not not (+{} or +{}))", "({} if {} else {})", "({} < {} <= {})"]
     )
     return st.builds(str.format, two | logic, parts, parts, parts)
 

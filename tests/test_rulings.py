@@ -105,12 +105,27 @@ def test_strong_effects_need_a_higher_count():
 def test_a_manoeuvre_passes_one_check_and_rolls_each_attack():
     ruling = derring.roll("level", "attack twice", as_="fighter 5", ac=14, dice=[16, 2, 15, 6])
     assert (names(ruling), ruling.damage) == (["check", "swing", "extra", "damage"], 6)
+    assert "1 of 2 attacks hit" in ruling.verdict
     assert "each other foe in reach" in str(derring.roll("level", "spin", as_="fighter 5", ac=14, dice=[16, 15]))
 
 
 def test_the_stunt_says_whether_a_hit_is_needed():
     assert names(derring.roll("level", "swing from the chandelier", as_="fighter 5", ac=14, dice=[16, 1])) == ["check"]
     assert derring.roll("level", "trip him", as_="fighter 5", ac=14, dice=[16, 1]).stunt == "failure"
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        ("disarms him", "weapon flies"),
+        ("Tripping!", "prone"),
+        ("trip and disarm him", "trip and disarm, so"),
+        ("tirp him", "not on the list"),
+        ("disram him", 'mean "disarm"'),
+    ],
+)
+def test_a_players_words_are_matched_to_the_list(words, said):
+    assert said in " ".join(str(derring.roll("gambit", words, attack=3, ac=10, dice=[20, 20])).split())
 
 
 def test_features_are_prompted_from_their_level():

@@ -88,6 +88,9 @@ def test_a_sheet_is_the_same_however_it_was_saved(saved):
     [
         ("party.csv", SHEET.encode("utf-16"), "UTF-8"),
         ("party.csv", SHEET.replace(",7,", ",seven,"), "party.csv, row 2: level takes a whole number"),
+        ("party.csv", SHEET.replace(",16,", ",+2,"), "not its bonus"),
+        ("party.csv", SHEET.replace("Str", "To Hit"), "could be THAC0"),
+        ("derring.toml", TABLE.replace("threshold", "modifier"), "for one ruling"),
         ("derring.toml", TABLE.replace("threshold", "treshold"), 'mean "threshold"'),
         ("derring.toml", TABLE.replace('"bx"', "“bx”"), "curly quotes"),
         ("derring.toml", TABLE.replace("attack = 6", "cleave = 1"), "top of the file"),
@@ -99,6 +102,13 @@ def test_a_fault_names_its_cause(file, text, message):
     write(file, text)
     with pytest.raises(derring.DerringError, match=message):
         inputs("wenna" if "csv" in file else "brannoc")
+
+
+def test_a_sheets_armour_runs_one_way_and_its_odd_columns_are_not_guessed_at():
+    write("party.csv", "Name,Class,Level,Attacks,AC,Max HP,Weapon\nÉowyn,fighter,7,2,17,31,axe (1d6)\nOsk,thief,1,,9,,")
+    assert (inputs("eowyn")["attack"], inputs("brin", "osk")["ac"]) == (5, 9)
+    notes = " ".join(derring.playtest(table="derring.toml", as_="eowyn", vs="2 orcs and a goblin", fights=1).notes)
+    assert all(words in notes for words in ("hp 31, attack +5, damage 1d6", 'the column "attacks"', "Goblin"))
 
 
 def test_files_are_found_beside_the_table(monkeypatch):

@@ -58,7 +58,7 @@ def suggest(word: object, known: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     choices = {choice.casefold(): choice for choice in known}
-    if close := get_close_matches(str(word)[:80].casefold(), choices, n=1):
+    if close := get_close_matches(str(word)[:80].casefold(), choices, n=1, cutoff=0.65):
         return f'Did you mean "{choices[close[0]]}"?'
     listed = list(choices.values())
     return (

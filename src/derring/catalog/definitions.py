@@ -1,6 +1,7 @@
 """Checks that hold for any set of formulas that name one another, in a rule file or a game file."""
 
 import keyword
+import os
 import re
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
@@ -16,14 +17,17 @@ def shipped(folder: str) -> list[str]:
 
 
 def is_path(name: str) -> bool:
-    return bool(re.search(r"[./\\]", name))
+    return bool(re.search(r"[./\\]", name)) and name.lower() != "b/x"
 
 
 def locate(name: files.PathLike, kind: str) -> Path:
     """The file of a rule or game that is given by its name or by its path."""
+    if not isinstance(name, str | os.PathLike):
+        raise InputError(f"Give one {kind}, by its name or its file, not {quote(name)}.")
     if not isinstance(name, str) or is_path(name):
         return Path(name)
-    return files.DATA / f"{kind}s" / f"{files.one_of(name, shipped(f'{kind}s'), kind)}.toml"
+    stem = files.one_of(name.replace("/", ""), shipped(f"{kind}s"), kind)
+    return files.DATA / f"{kind}s" / f"{stem}.toml"
 
 
 def check_name(name: str, taken: Collection[str]) -> None:

@@ -11,7 +11,7 @@ from derring import files, limits
 from derring.catalog.definitions import check_formulas, check_name, locate
 from derring.catalog.inputs import STANDARD
 from derring.dice.notation import Dice, parse_dice
-from derring.errors import FileError, InputError, place
+from derring.errors import FileError, InputError, place, suggest
 from derring.formula.compiler import Formula
 
 FLAGS = ("fighter", "mage", "cleric")
@@ -38,7 +38,7 @@ class _ClassTable(Struct):
     band: int = 1  # levels that each entry of a list covers
     weapon: str = "1d6"
     extra_attacks: str = "off"
-    values: dict[str, int | str | list[int]] = {}
+    values: dict[str, bool | int | str | list[int]] = {}
 
 
 class _File(Struct):
@@ -52,7 +52,7 @@ class _File(Struct):
     settings: dict[str, Any] = {}
     armour: dict[str, int] = {}
     stances: dict[str, Any] = {}
-    values: dict[str, int | str | list[int]] = {}
+    values: dict[str, bool | int | str | list[int]] = {}
     classes: dict[str, Any] = {}
 
 
@@ -63,7 +63,8 @@ class Class:
         self.name, self.table, self.where = name, table, where
         self.flags = {flag: getattr(table, flag) for flag in FLAGS}
         self.levels, self.capped = table.levels or file.levels, file.capped
-        self.values = _DEFAULT_VALUES | files.lower_keys(file.values) | files.lower_keys(table.values)
+        self.own = files.lower_keys(file.values) | files.lower_keys(table.values)
+        self.values = _DEFAULT_VALUES | self.own
 
     @cached_property
     def weapon(self) -> Dice:
@@ -178,8 +179,13 @@ def load_game(name: files.PathLike | Game) -> Game:
     if path.parent == files.DATA / "games":
         return _shipped(path)
     game = Game(str(name), files.read_text(path, limits.TOML_BYTES))
-    for kind in (*game.classes.values(), game.monster):
+    for kind in (kinds := [*game.classes.values(), game.monster]):
         kind.check()
+    read = {*_DEFAULT_VALUES, "base", *(n for kind in kinds for formula in kind.alone.values() for n in formula.names)}
+    for kind in kinds:
+        for value in kind.values.keys() - read:
+            remedy = f"It {files.TOO_LOW}" if value in _File.__struct_fields__ else suggest(value, sorted(read))
+            raise FileError(f'{kind.where}: nothing reads the value "{value}". {remedy}')
     return game
 
 

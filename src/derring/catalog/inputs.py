@@ -57,6 +57,14 @@ class Input(Struct, frozen=True):
             return _FLAGS[text]
         if text in self.words:
             return self.words[text]
+        if (
+            (both := re.fullmatch(r"(-?\d+) ?\[(\d+)\]", text))
+            and name == "ac"
+            and ascending(int(both[1])) == int(both[2])
+        ):
+            text = both[2]
+        if "percent" in self.about:
+            text = text.removesuffix("%")
         if text in ("false", "off") and self.min == 0 == self.default:
             return 0
         if not re.fullmatch(r"[-+]? ?[0-9]+(\.0*)?", text):
@@ -128,12 +136,16 @@ def ascending(descending: int) -> int:
     return 19 - descending
 
 
+def proper_name(typed: str) -> str:
+    name = re.sub(r"[- ]", "_", plain(typed).strip().lower())
+    return _SYNONYMS.get(name, name)
+
+
 def tidy(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Settings under their proper names, with descending AC and THAC0 turned into ac and attack."""
     tidied: dict[str, Any] = {}
     for key, value in settings.items():
-        name = re.sub(r"[- ]", "_", plain(key).strip().lower())
-        name = _SYNONYMS.get(name, name)
+        name = proper_name(key)
         if value is None:
             continue
         if name in DESCENDING:

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -139,17 +139,33 @@ class _Reader:
                 found[name] = files.convert(entry if isinstance(entry, dict) else {"dice": entry}, Roll, _TOP)
             tree = self.formula(where, found[name].dice, name, owner=name).tree
             if not syntax.first_dice(tree) or isinstance(tree, ast.Compare | ast.BoolOp):
-                raise FileError(f"{self.name}, {where}: a roll is dice and bonuses. Put anything else in [values].")
+                raise FileError(
+                    f"{self.name}, {where}: a roll is dice and bonuses, as d20 + attack or (d6 >= 5) + (d6 >= 5)."
+                )
         return found
 
-    def add_modifier(self, rolls: Mapping[str, Roll]) -> None:
-        """A one-off modifier helps each of the attacker's d20s, and counts five times on a d100."""
+    def add_modifier(self, rolls: Mapping[str, Roll], outcomes: Sequence[Outcome]) -> str:
+        """A one-off modifier helps each of the attacker's d20s, and counts five times on a d100.
+
+        Returns a roll for which it cannot be told which way helps.
+        """
+        trees = {name: formula.tree for name, formula in self.named.items()}
+        hoped = [(o.condition, 1) for o in outcomes if o.stunt == "success" and o.condition]
+        feared = [(o.condition, -1) for o in outcomes if o.stunt in ("failure", "reversal") and o.condition]
+        unsure = ""
         for name, roll in rolls.items():
-            die = syntax.main_die(self.named[name].tree)
-            if roll.by == "attacker" and die in (20, 100):
-                sign = "-" if (die == 100 if roll.under is None else roll.under) else "+"
-                with place(f'{self.name}, roll "{name}"'):
-                    self.named[name] = Formula(f"({roll.dice}) {sign} {'5 * ' if die == 100 else ''}modifier", name)
+            die = syntax.main_die(trees[name])
+            if roll.by == "defender" or die not in (20, 100):
+                continue
+            if roll.under is not None or any(name in formula.attacks for _, formula in self.placed):
+                ways = {-1 if roll.under else 1}
+            else:
+                ways = _leanings(name, hoped, trees) or _leanings(name, feared, trees)
+            unsure = unsure if len(ways) == 1 else name
+            with place(f'{self.name}, roll "{name}"'):
+                amount = "5 * modifier" if die == 100 else "modifier"
+                self.named[name] = Formula(f"({roll.dice}) {'-' if ways == {-1} else '+'} {amount}", name)
+        return unsure
 
     def reached(self, names: Mapping[str, None]) -> dict[str, None]:
         """These names, and all that they are made from."""
@@ -166,8 +182,9 @@ class _Reader:
             with place(f"{self.name}, {(where := f'outcome {number}')}"):
                 entry = files.convert(table, _OutcomeTable, _TOP)
                 fate: Fate = FATES[FATES.index(files.one_of(entry.stunt, FATES, "result"))]
-                choices = tuple(files.convert(choice, Choice) for choice in entry.choices)
-                choices = tuple(replace(choice, name=key(choice.name)) for choice in choices)
+                with place("choices"):
+                    listed = [files.convert(choice, Choice) for choice in entry.choices]
+                choices = tuple(replace(choice, name=key(choice.name), say=_sentence(choice.say)) for choice in listed)
                 if bool(entry.when) == (number == len(tables)):
                     raise FileError('each outcome needs a "when", except the last, which takes whatever is left.')
                 if (choices and fate != "partial") or (entry.effects and fate == "failure") or len(choices) > 6:
@@ -194,7 +211,7 @@ class _Reader:
                 bonus=field(entry.bonus),
                 condition=entry.when,
                 counted=effects not in (0, 1),
-                say=entry.say,
+                say=_sentence(entry.say),
                 follow=entry.follow,
                 choices=choices,
                 chooser=entry.chooser,
@@ -223,17 +240,18 @@ class _Reader:
         inputs = self.settings("input", file.inputs)
         options = self.settings("option", file.options | tail.options | file.options)
         rolls = self.rolls(file.rolls)
-        values = [self.formula(where, entry, name) for where, name, entry in self.entries("value", file.values)]
+        values = {name: self.formula(where, entry, name) for where, name, entry in self.entries("value", file.values)}
         if file.passes:
             self.formula("passes", file.passes, "passes")
         shared = self.rolls({name: roll for name, roll in tail.rolls.items() if name not in rolls})
         outcomes = tuple(self.outcomes(file.outcome or tail.outcome, rolls | shared))
         reads = {name for _, formula in self.placed for name in formula.names}
-        self.add_modifier(shared if "modifier" in reads else rolls | shared)
-        rolls |= shared
+        own = {} if "modifier" in reads else rolls
+        rolls = rolls | shared
         check_formulas(self.named, self.placed, {*STANDARD, *inputs, *options})
         self.check_dice(rolls, inputs | options)
-        formulas = {name: formula for name, formula in self.named.items() if name in rolls or formula in values}
+        unsure = self.add_modifier(own | shared, outcomes)
+        formulas = {name: formula for name, formula in self.named.items() if name in rolls or name in values}
         return Rule(
             name=self.name,
             text=text,
@@ -253,7 +271,16 @@ class _Reader:
             naturals={f"{n}.natural": formulas[n].compile(syntax.bare_dice(formulas[n].tree)) for n in rolls},
             outcomes=outcomes,
             reads=frozenset(reads),
+            unsure=unsure,
         )
+
+
+def _leanings(roll: str, conditions: list[tuple[str, int]], trees: Mapping[str, ast.expr]) -> set[int]:
+    return {way * sign for text, sign in conditions for way in syntax.leanings(syntax.parse(text), roll, trees)}
+
+
+def _sentence(text: str) -> str:
+    return f"{text.strip()}." if text.strip()[-1:].isalnum() else text.strip()
 
 
 @cache

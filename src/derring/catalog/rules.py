@@ -31,7 +31,7 @@ class Choice(Struct, frozen=True):
 class Roll(Struct, frozen=True):
     dice: str
     by: Literal["attacker", "defender"] = "attacker"
-    under: bool | None = None  # whether low is good, as it is by default on a d100
+    under: bool | None = None  # whether low is good, where the conditions do not show it
     needs: str = ""  # what a ruling says that it needs; {name} stands for a value
 
 
@@ -83,6 +83,7 @@ class Rule(Struct, frozen=True):
     naturals: Mapping[str, Run]  # each roll without its bonuses, as "swing.natural"
     outcomes: tuple[Outcome, ...]
     reads: frozenset[str]
+    unsure: str  # a roll of which it cannot be told whether a modifier should be added or taken off
 
     @property
     def choices(self) -> list[str]:

@@ -1,8 +1,10 @@
 """A stunt: what is attempted, what it needs, and what it does in full and in its lesser form."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
-from functools import cache
+from difflib import get_close_matches
+from functools import cache, lru_cache
 from typing import Any
 
 from msgspec import Struct
@@ -109,13 +111,16 @@ class _StuntTable(_EffectTable):
     lesser: dict[str, Any] | None = None
 
 
+@lru_cache(maxsize=20_000)
 def key(name: str) -> str:
-    return "-".join(re.findall(r"[^\W_]+", plain(name).casefold()))
+    """A name without its capitals, accents and punctuation."""
+    letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", plain(name[:1000]).casefold()))
+    return "-".join(re.findall(r"[^\W_]+", letters))
 
 
 def parse_stunts(tables: Mapping[str, Any], base: Mapping[str, Stunt], above: tuple[str, ...] = ()) -> dict[str, Stunt]:
-    """The stunts of `base`, with those of a file added or put in their place."""
-    stunts = dict(base)
+    """A file's stunts, of which some may take the place of those in `base`."""
+    stunts = {}
     for written, entry in tables.items():
         with place(f"stunt {quote(written)}"):
             table, name = files.convert(entry, _StuntTable, above), key(written)
@@ -149,21 +154,31 @@ def shipped_stunts() -> Mapping[str, Stunt]:
 
 def find_stunt(text: str, stunts: Mapping[str, Stunt], allowed: tuple[str, ...] = ()) -> Stunt:
     """The one listed stunt that a player's words name. Any other words are a stunt of their own."""
-    words = f"-{key(text)}-"
-    found = [
-        (f"-{key(phrase)}-", stunt)
-        for stunt in stunts.values()
-        for phrase in (stunt.name, *stunt.called)
-        if f"-{key(phrase)}-" in words
-    ]
-    # "spin kick" holds "spin", and wins over it. So does a stunt's own name over another's nickname.
-    named = {stunt.name: stunt for phrase, stunt in found if not any(phrase in p != phrase for p, _ in found)}
-    stunt = stunts.get(key(text)) or (named.popitem()[1] if len(named) == 1 else Stunt(text))
+    words = f"-{_stems(text)}-"
+    phrases = [(f"-{_stems(phrase)}-", stunt) for stunt in stunts.values() for phrase in (stunt.name, *stunt.called)]
+    found = [(phrase, stunt) for phrase, stunt in phrases if phrase in words]
+    # "spin kick" holds "spin", and wins over it.
+    named = {stunt.name: stunt for phrase, stunt in found if not any(phrase in other != phrase for other, _ in found)}
+    if key(text) in stunts or len(named) == 1:
+        stunt = stunts.get(key(text)) or named.popitem()[1]
+    elif named:
+        about = f"These words name {join(named)}, so the effect is yours to rule."
+        stunt = Stunt(text, about, needs_hit=any(stunt.needs_hit for stunt in named.values()))
+    else:
+        near = [close for word in key(text).split("-")[:20] for close in get_close_matches(word, stunts, 1, 0.8)]
+        stunt = Stunt(text, "This stunt is not on the list." + (f' Did you mean "{near[0]}"?' if near else ""))
     if allowed and key(stunt.name) not in allowed:
         raise InputError(
             f"This table keeps to a list of stunts, and {quote(text)} is not on it. {suggest(text, allowed)}"
         )
     return stunt
+
+
+def _stems(text: str) -> str:
+    """Words without their endings, so that "trips" and "tripping" are "trip"."""
+    return "-".join(
+        re.sub(r"(.)\1$|e$", r"\1", re.sub(r"(?<=...)(ing|ed|e?s)$", "", word)) for word in key(text).split("-")
+    )
 
 
 def further_effects(stunts: Mapping[str, Stunt], needs: Mapping[str, int], won: int) -> list[Stunt]:

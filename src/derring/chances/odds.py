@@ -9,7 +9,7 @@ import numpy as np
 
 from derring import files, limits
 from derring.catalog.games import Game
-from derring.catalog.inputs import Sweep
+from derring.catalog.inputs import Input, Sweep
 from derring.catalog.rule_file import RuleLike
 from derring.catalog.rules import FATES, Choice, Verdict
 from derring.chances.damage import Blow
@@ -59,7 +59,11 @@ class Odds(Result, frozen=True):
         return np.asarray(self._ways(stunt, hit, effects) / self.counts.total, float)
 
     def _ways(self, stunt: str | None, hit: bool | None, effects: int | None) -> Array:
-        wanted = (stunt and files.one_of(stunt, FATES, "result"), hit, effects)
+        wanted = (
+            None if stunt is None else files.one_of(stunt, FATES, "result"),
+            None if hit is None else Input(flag=True).one("hit", hit),
+            None if effects is None else Input(min=0).one("effects", effects),
+        )
         none = np.zeros_like(next(iter(self.counts.ways.values())))
         columns = self.rulings().items()
         return sum(

@@ -28,6 +28,8 @@ def report(odds: Odds) -> list[Block]:
         _single(odds, plain) if size == 1 else _list(odds, plain) if len(odds.axes) == 1 else _matrices(odds, plain)
     )
     notes = explain.describe(at, {**(plain.known if plain else {}), **odds.known})
+    if at.values.get("modifier") and "modifier" not in odds.known:
+        notes.append("The modifier touches none of this rule's dice.")
     if plain:
         notes.append(f"Damage is the mean for one try, with {weapon_used(odds)}.")
     else:
@@ -47,18 +49,20 @@ def weapon_used(odds: Odds) -> str:
     return f"the class's usual {at.weapon} weapon and its bonus" if at.damage_bonus else f"a {at.weapon} weapon"
 
 
+def _mean(damage: float) -> str:
+    return f"{damage + 1e-9:.2f}"  # a half rounds up
+
+
 def _single(odds: Odds, plain: Odds | None) -> list[Block]:
     chances = {key: Fraction(int(ways[0]), odds.counts.total) for key, ways in odds.rulings().items()}
     rows: list[list[Cell]] = [[name_ruling(*key), Bar(float(p)), str(p)] for key, p in chances.items()]
     blocks: list[Block] = [Table(["result", "chance", "exactly"], rows)]
     if plain:
         mine, theirs = odds.damage()[0], plain.damage()[0]
-        hits = (
-            f"A plain attack hits {percent(plain.share(hit=True)[0])} of the time, for {theirs:.2f} damage on average."
-        )
-        cost = "nothing" if abs(mine - theirs) < 1e-9 else f"{theirs - mine:.2f} of that" if mine else "all of that"
+        cost = "nothing" if theirs - mine < 1e-9 else f"{_mean(theirs - mine)} of that" if mine else "all of that"
+        said = f"A plain attack hits {percent(plain.share(hit=True)[0])} of the time, for {_mean(theirs)} damage on average."
         blocks.append(
-            Text(f"{hits} " + (f"Trying costs {cost}." if mine < theirs + 1e-9 else f"This deals {mine:.2f}."))
+            Text(f"{said} Trying costs {cost}." if mine < theirs + 1e-9 else f"{said} This deals {_mean(mine)}.")
         )
     return blocks
 
@@ -73,7 +77,7 @@ def _list(odds: Odds, plain: Odds | None) -> list[Block]:
     if plain:
         for label, these in (("", odds), ("plain ", plain)):
             columns[f"{label}hit"] = list(map(percent, these.share(hit=True)))
-            columns[f"{label}damage"] = [f"{mean:.2f}" for mean in these.damage()]
+            columns[f"{label}damage"] = list(map(_mean, these.damage()))
     return [Table(list(columns), list(zip(*columns.values(), strict=True)))]
 
 

@@ -1,6 +1,7 @@
 """The command line: a thin shell over the library."""
 
 import os
+import re
 import sys
 
 import click
@@ -19,8 +20,14 @@ def main() -> None:
     try:
         code = derring.main(prog_name="derring", standalone_mode=False)
     except click.ClickException as error:
-        error.show()
-        code = 2
+        context = getattr(error, "ctx", None)
+        number = re.fullmatch(r"-\d", getattr(error, "option_name", ""))
+        remedy = (
+            "For a penalty, write modifier=-2."
+            if number
+            else f"See: {context.command_path if context else 'derring'} --help"
+        )
+        code = _stop(f"{error.format_message()} {remedy}", 2)
     except click.Abort:
         code = _stop("Stopped.", 130)
     except DerringError as error:

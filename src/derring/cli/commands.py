@@ -25,6 +25,9 @@ class _Commands(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0].lower() == "help":
+            click.echo(ctx.get_help())
+            ctx.exit()
         if args[0].lower() not in self.commands and not ctx.resilient_parsing:
             raise InputError(f"There is no command {quote(args[0])}. {suggest(args[0], self.commands)}")
         return super().resolve_command(ctx, [args[0].lower(), *args[1:]])
@@ -48,18 +51,20 @@ def _rule_and_stunt(given: tuple[str, ...], flags: dict[str, Any]) -> dict[str, 
     """A lone word is the stunt where the table has a rule, unless it names a rule."""
     plain, settings = split(given, 2, flags)
     settings["table"] = own = load_table(settings.get("table"))
-    if len(plain) == 1 and ("rule" in own.settings or "rule" in settings):
+    if plain and ("rule" in own.settings or "rule" in settings):
         word = plain[0].lower()
         if word not in shipped("rules") and not word.endswith(".toml") and "=" not in word:
+            if plain[1:]:
+                raise InputError(f"{quote(word)} is not a rule. For a stunt, use quotes: {quote(' '.join(plain))}.")
             return settings | {"stunt": plain[0]}
-        if find_stunt(word, own.stunts).listed and word in shipped("rules"):
+        if not plain[1:] and find_stunt(word, own.stunts).listed and word in shipped("rules"):
             raise AmbiguousError(f'{quote(word)} is both a rule and a stunt. Write rule={word}, or "{word} him".')
     return settings | dict(zip(("rule", "stunt"), plain, strict=False))
 
 
 @derring.command()
 @options(words, game, shell.who, shell.foe, table)
-@click.option("--dice", metavar="FACES", help="Faces already rolled: 12,4 or first=12,second=4.")
+@shell.once("--dice", metavar="FACES", help="Faces already rolled: 12,4 or first=12,second=4.")
 @click.option("--log", type=click.Path(), help="Add the ruling to this log.")
 @options(shell.seed, as_json)
 def roll(words: tuple[str, ...], as_json: bool, **flags: Any) -> None:
@@ -134,11 +139,9 @@ def init(file: str, as_json: bool) -> None:
     Example:
       derring init
     """
-    _wrote(library.init(file), as_json, 'Edit it, then try: derring roll "trip him" --as brannoc --vs ogre')
-
-
-def _wrote(path: object, as_json: bool, next_step: str) -> None:
-    say(json.dumps({"file": str(path)}) if as_json else f"Wrote {path}. {next_step}")
+    library.init(file)
+    next_step = 'Edit it, then try: derring roll "trip him" --as brannoc --vs ogre'
+    say(json.dumps({"file": file}) if as_json else f"Wrote {file}. {next_step}")
 
 
 @derring.command()
@@ -251,14 +254,13 @@ def card(words: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     Example:
       derring card m81 -o card.html
     """
-    library.card(**_one("rule", words, flags))
-    _wrote(flags["output"], as_json, "Open it in a browser to print it or to roll.")
+    show(library.card(**_one("rule", words, flags)), as_json)
 
 
 @derring.command()
 @click.argument("file", type=click.Path(), default="derring-log.sqlite")
 @click.option("--find", metavar="WORDS", default="", help="Only rulings with these words: a stunt, a name or a rule.")
-@click.option("--last", type=click.IntRange(1, 10**9), help="Only this many, the latest.")
+@click.option("--last", type=click.IntRange(1, 10**9), metavar="N", help="Only this many, the latest.")
 @click.option("--undo", is_flag=True, help="Mark the latest ruling as undone.")
 @options(style, as_json)
 def log(file: str, style: str | None, as_json: bool, **flags: Any) -> None:

@@ -41,13 +41,24 @@ def _completer(choices: Callable[[], Iterable[str]]) -> Callable[[click.Context,
     return lambda _, __, start: [choice for choice in choices() if choice.startswith(start)]
 
 
+def once(*names: str, **how: Any) -> Callable[[Any], Any]:
+    """An option that refuses a second value, where click would keep the last."""
+
+    def single(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> str | None:
+        if len(set(given)) > 1:
+            raise InputError(f"{names[0]} is given twice. Keep one.")
+        return given[0] if given else None
+
+    return click.option(*names, multiple=True, callback=single, **how)
+
+
 def _usual_table(_: click.Context, __: click.Parameter, given: str | None) -> str | None:
     return given or (DEFAULT if Path(DEFAULT).is_file() else None)
 
 
 complete_rule = _completer(lambda: [*shipped("rules"), *(f"{name}=" for name in STANDARD)])
 words = click.argument("words", nargs=-1, shell_complete=complete_rule)
-game = click.option(
+game = once(
     "--game",
     metavar="GAME",
     help="bx, lotfp, m74, m81, dcc, 5e or a file.",
@@ -56,11 +67,11 @@ game = click.option(
 table = click.option(
     "--table", type=click.Path(), callback=_usual_table, help=f"The table's file; by default {DEFAULT}, if it is here."
 )
-who = click.option("--as", "as_", metavar="WHO", help='Who tries it: "fighter 5", or a name.')
+who = once("--as", "as_", metavar="WHO", help='Who tries it: "fighter 5", or a name.')
 people = click.option(
     "--as", "as_", metavar="WHO", multiple=True, help='A character: "fighter 5", or a name. May be repeated.'
 )
-foe = click.option("--vs", metavar="FOE", help="The target: a pasted stat line, or a name.")
+foe = once("--vs", metavar="FOE", help="The target: a pasted stat line, or a name.")
 foes = click.option(
     "--vs", metavar="FOE", multiple=True, help='Foes: a pasted stat line, or "6 orcs". May be repeated.'
 )
@@ -92,6 +103,10 @@ def split(given: Iterable[str], most: int | None, flags: dict[str, Any]) -> tupl
         word = pending.pop(0)
         while pending and ((word.endswith(("=", ",")) and "=" in word) or pending[0].startswith("=")):  # ac = 14
             word += pending.pop(0)
+        if re.fullmatch(r"[-+]?[\d.,]+(=.*)?|[^=:]+ [\w-]+=.*", word) and not word.endswith(".toml"):
+            raise InputError(
+                f'{quote(word)} is out of place. Put quotes round a phrase and no more, as in --as "fighter 4" ac=14.'
+            )
         if pair := re.fullmatch(r"([\w-]+) ?=(.*)", word, re.DOTALL):
             ((name, value),) = tidy({pair[1]: pair[2]}).items()
             key = "as_" if name == "as" else name

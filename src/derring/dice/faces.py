@@ -35,7 +35,9 @@ class Faces:
         def checked(text: str) -> int:
             face = 100 if text.strip() == "00" else int(text) if re.fullmatch(r"\s*\d{1,4}\s*", text) else 0
             if not 1 <= face <= sides:
-                raise InputError(f'The "{name}" die is a d{sides}, which has no face {quote(text)}. Give 1 to {sides}.')
+                raise InputError(
+                    f'The "{name}" die is a d{sides}, which has no face {quote(text)}. Give each die, 1 to {sides}.'
+                )
             return face
 
         if self.chance:
@@ -50,11 +52,12 @@ class Faces:
         self.rolled.append(Die(name, sides, face))
         return face
 
-    def unused(self, names: list[str]) -> tuple[int, ...]:
-        """The faces left over. One given to a die that does not exist is a mistake."""
+    def check_names(self, names: list[str]) -> None:
         for name, _ in self.waiting:
             if name and name not in names:
                 raise InputError(f"There is no die {quote(name)}. {suggest(name, names)}")
+
+    def unused(self) -> tuple[int, ...]:
         return tuple(int(face[:9]) for _, face in self.waiting)
 
 

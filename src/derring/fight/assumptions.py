@@ -24,6 +24,8 @@ def _lines(compiled: Compiled) -> Iterable[str]:
         reduction = [f"reduction {creature.reduction}"] if creature.reduction else []
         yield f"{creature.name}: {', '.join([summary(shown), *reduction, *stance])}."
         yield from creature.but(derived=()).notes
+        if plan.game.descending and numbers["ac"] < 10:
+            yield f"{creature.name}'s AC of {numbers['ac']} is ascending. If it should descend, write descending_ac."
     for member in plan.members:
         if granted := member.features.describe():
             yield f"{member.creature.name} has {join(granted)}."

@@ -38,7 +38,7 @@ class _Announcer(event.Listener):
     def on_start(self, event: object) -> None:
         if not _Announcer.said:
             _Announcer.said = True
-            print("Compiling the combat engine. This takes a few seconds, the first time only.", file=sys.stderr)
+            print("Compiling. This takes a few seconds, once for playtests and once for duels.", file=sys.stderr)
 
     def on_end(self, event: object) -> None:
         pass

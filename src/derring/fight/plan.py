@@ -1,5 +1,6 @@
 """A fight as its file and the command line describe it: who takes part, and under which settings."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from math import prod
@@ -15,9 +16,10 @@ from derring.catalog.rules import PLAIN_ATTACK, Rule
 from derring.catalog.stunts import Stunt, find_stunt
 from derring.dice.notation import Dice, plain
 from derring.errors import FileError, InputError, LimitError, MissingError, place
-from derring.roster.creature import Creature, checked_class
+from derring.roster.creature import Creature, checked_class, parse_class
+from derring.roster.names import pasted
 from derring.roster.statblock import split_name
-from derring.roster.table import Table, load_table, pasted, starter
+from derring.roster.table import Table, load_table, starter
 from derring.situation.build import check_names, choose_rule, situate
 from derring.situation.model import Situation
 
@@ -114,7 +116,7 @@ class Setup:
         # One game serves every rule of a sweep, or the comparison would not be fair.
         first = self._rule(self._values("rule", self.typed.get("rule"))[0])[0]
         game = load_game(str(settings.get("game") or first.game))
-        stunts = self.file.stunts if self.names is self.file else self.file.stunts_over(self.names)
+        stunts = {**self.names.stunts, **self.file.own_stunts}
         sides = tuple(self._side(settings, prefix, rule, stunts) for prefix in ("", "foe_"))
         if sides[0].policy == sides[1].policy == "best":
             raise InputError("Only one side can play best. Set policy or foe_policy to never or always.")
@@ -151,10 +153,12 @@ class Setup:
     def _creatures(self, side: int, game: Game, named: Game | None) -> Iterator[Creature]:
         kind = ("party", "foes")[side]
         for text in self.named[side]:
-            if blocks := pasted(text):
+            classed = parse_class(split_name(text)[0])
+            if not (classed and classed.kind in game.class_names) and (blocks := pasted(text)):
                 yield from (make(game, named) for _, make in blocks)
-            else:
-                name, count = split_name(text)
+                continue
+            for part in re.split(r"(?:,| and|, and) (?=\d+ |an? )", text):  # 4 orcs and an ogre
+                name, count = split_name(re.sub("^an? ", "", part))
                 creature = self.names.find(name, game, named)
                 yield creature.but(count=count, hp=creature.hp[:1]) if count is not None else creature
         if not self.named[side]:
@@ -196,7 +200,9 @@ def _member(creature: Creature, side: int, game: Game, settings: Mapping[str, An
         for name, value in (needed | {"attack": creature.number("attack", game) if damage else 0}).items():
             if value is None:
                 example = '"1d6"' if name == "damage" else "..."
-                typed_too = ', or type it as in "fighter 4 ac 16"' if name == "ac" and creature.kind else ""
+                typed_too = (
+                    ', or type it as in "fighter 4 ac 16"' if name == "ac" else " in the file, or to its stat block"
+                )
                 raise MissingError(f"a fight needs its {name}. Add {name} = {example} to its entry{typed_too}.")
         if not 0 < creature.count <= limits.COMBATANTS:
             raise LimitError(f"there may be from 1 to {limits.COMBATANTS:,} of it.")

@@ -58,7 +58,10 @@ class Playtest(Result, frozen=True):
         first = self.results[0]
         swept = [name for name in first.settings if len({str(trial.settings[name]) for trial in self.results}) > 1]
         fixed = " ".join(f"{name}={word(value)}" for name, value in first.settings.items() if name not in swept)
-        title = Text(f"{first.fights:,} fights{' each' if swept else ''}: {fixed} (seed {self.seed})", "title")
+        title = Text(
+            f"{first.fights:,} fights{' each' if swept else ''}{': ' if fixed else ''}{fixed} (seed {self.seed})",
+            "title",
+        )
         return [title, *(self._sweep(swept) if swept else self._single()), *(Text(note, "note") for note in self.notes)]
 
     def _single(self) -> list[Block]:
@@ -185,8 +188,8 @@ def playtest(
         trials.append(_trial(compiled, typed, ends, tally, trials[0] if trials else None))
     sides = [side for compiled in prepared for side in compiled.plan.sides]
     notes = [HEURISTIC] if any(side.policy == "best" for side in sides) else []
-    if all(side.policy == "never" for side in sides) and any(
-        compiled.plan.rule.has_stunts for compiled in prepared
-    ):
+    if all(side.policy == "never" for side in sides) and any(compiled.plan.rule.has_stunts for compiled in prepared):
         notes.append("Nobody tries a stunt here, so the rule makes no difference. Add policy=always or policy=best.")
+    if "foe_stunt" in setup.typed and all(compiled.plan.sides[1].policy == "never" for compiled in prepared):
+        notes.append("The foes never try their stunt. Add foe_policy=always.")
     return Playtest(tuple(trials), seed, (*notes, *assumptions(prepared)))

@@ -83,6 +83,8 @@ class Formula:
                 return self._division(self._number(left, depth), self._number(right, depth), _DIVISIONS[type(op)])
             case ast.BinOp(_, ast.Div(), _):
                 raise InputError(f"{quote(self.text)} does not say how to round. Write floor(a / b) or ceil(a / b).")
+            case ast.BoolOp(_, values) if any(isinstance(value, ast.Constant) for value in values):
+                raise InputError(f"{quote(self.text)} has a bare number for a test. Write each out: x == 7 or x == 8.")
             case ast.BoolOp(op, values):
                 return _all_or_any([self.compile(value, depth) for value in values], isinstance(op, ast.And))
             case ast.Compare(left, ops, rights) if all(type(op) in _COMPARISONS for op in ops):

@@ -3,7 +3,7 @@
 import ast
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 from derring import limits
 from derring.dice.notation import plain
@@ -88,6 +88,45 @@ def terms(node: ast.expr, sign: int = 1) -> Iterator[tuple[int, ast.expr]]:
         yield from terms(node.right, sign if isinstance(node.op, ast.Add) else -sign)
     else:
         yield sign, node
+
+
+def leanings(node: ast.expr, roll: str, named: Mapping[str, ast.expr]) -> set[int]:
+    """Which ways a formula moves as a roll rises: 1 for up or toward true, -1 for down or toward false."""
+    known: dict[str, set[int]] = {roll: {1}}
+
+    def lean(node: ast.expr) -> set[int]:
+        match node:
+            case ast.Name(name):
+                if name not in known:
+                    known[name] = lean(named[name]) if name in named else set()
+                return known[name]
+            case ast.UnaryOp(ast.Not() | ast.USub(), operand):
+                return against(operand)
+            case ast.BinOp(left, ast.Sub(), right):
+                return lean(left) | against(right)
+            case ast.Compare(left, ops, rights):
+                return {way for trio in zip([left, *rights], ops, rights, strict=False) for way in compared(*trio)}
+            case ast.Call(ast.Name("natural")):
+                return set()  # no modifier touches it
+            case ast.Call(ast.Name("abs" | "pick")) | ast.BinOp(_, ast.Mod(), _):
+                return {1, -1} if [part for part in parts(node) if lean(part)] else set()
+        return {way for part in parts(node) for way in lean(part)}
+
+    def against(node: ast.expr) -> set[int]:
+        return {-way for way in lean(node)}
+
+    def compared(left: ast.expr, op: ast.cmpop, right: ast.expr) -> set[int]:
+        ways = lean(left) | against(right)
+        opposite = {-way for way in ways}
+        return (
+            ways
+            if isinstance(op, ast.Gt | ast.GtE)
+            else opposite
+            if isinstance(op, ast.Lt | ast.LtE)
+            else ways | opposite
+        )
+
+    return lean(node)
 
 
 def size(node: ast.expr, named: Callable[[str], tuple[float, int]]) -> tuple[float, int]:

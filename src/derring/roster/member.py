@@ -9,9 +9,8 @@ from derring.catalog.games import Game
 from derring.catalog.inputs import STANDARD, Input, tidy
 from derring.dice.notation import parse_attacks, parse_dice, plain
 from derring.errors import FileError, InputError, quote
-from derring.roster.blocks import Block
+from derring.roster.blocks import from_row
 from derring.roster.creature import Creature, checked_class, parse_class
-from derring.roster.labels import FIELDS, spelling
 from derring.roster.statblock import understand
 
 _NUMBERS = {
@@ -21,7 +20,6 @@ _NUMBERS = {
 }
 OWN_KEYS = ("name", "as", "class", "stats", "hp", "hd", "damage", "stance", *_NUMBERS)
 _TOP_ONLY = {*TABLE_WORDS, "naturals", "criticals", "ties_hit", "allowed", "bestiaries", "characters"} - {*OWN_KEYS}
-_COLUMNS = {"bonus": "attack", "attacks": "attack", "str": "strength"}
 
 
 def parse_member(entry: Mapping[str, Any], game: Game, look_up: Callable[[str], Creature]) -> Creature:
@@ -40,11 +38,11 @@ def parse_member(entry: Mapping[str, Any], game: Game, look_up: Callable[[str], 
     changes: dict[str, Any] = {key: spec.one(key, given.pop(key)) for key, spec in _NUMBERS.items() if key in given}
     changes |= {key: str(given.pop(key)).strip() for key in ("name", "stance") if key in given}
     if "hd" in given:
-        block = Block("")
-        block.values = {"ac": "19", "hd": plain(str(given.pop("hd"))).strip()}
-        counted = understand(block, None)
+        counted = understand(
+            from_row(["name", "ac", "hd"], ["", "19", hd := plain(str(given.pop("hd"))).strip()]), None
+        )
         if counted.hd is None:
-            raise InputError(f'hd is a number of hit dice, such as 3, "4+1" or "1/2", not {quote(block.values["hd"])}.')
+            raise InputError(f'hd is a number of hit dice, such as 3, "4+1" or "1/2", not {quote(hd)}.')
         changes |= {"hd": counted.hd, "hd_plus": counted.hd_plus, "kind": creature.kind or counted.kind}
         changes |= {"hp": creature.hp or counted.hp}
         given.setdefault("level", counted.inputs["level"])
@@ -61,21 +59,3 @@ def parse_member(entry: Mapping[str, Any], game: Game, look_up: Callable[[str], 
     if len(creature.hp) not in (0, 1, creature.count):
         raise InputError(f"it lists {len(creature.hp)} hit points for a count of {creature.count}.")
     return checked_class(creature, game)
-
-
-def sheet_entry(head: list[str], cells: list[str], game: Game | None) -> tuple[dict[str, Any], list[str]]:
-    """A row of a character sheet as an entry, and the columns that mean nothing to derring."""
-    entry: dict[str, Any] = {}
-    ignored = []
-    for title, cell in zip(head, cells, strict=False):
-        field = FIELDS.get(word := spelling(title), word)
-        (key,) = tidy({"name" if word in ("character", "pc") else _COLUMNS.get(field, field): 0})
-        if word == "weapon" or (key not in STANDARD and key not in OWN_KEYS):
-            ignored += [f"the column {quote(title)}"] if cell and title else []
-        elif cell and field == "ac":  # a sheet copied from a book may descend
-            block = Block("")
-            block.add(field, word, cell.removesuffix(".0"))
-            entry[key] = understand(block, game).inputs["ac"]
-        elif cell:
-            entry[word if word in ("thac0", "thaco", "dac", "descending ac") else key] = cell.removesuffix(".0")
-    return entry, ignored

@@ -98,7 +98,7 @@ class Log(Result, frozen=True):
                 else "unusually " + ("many" if seen > due else "few")
             )
             rows += [[fate, str(seen), f"{due:.1f}", luck]] if due else []
-        title = f"The last evening's {len(counted)} rulings against their exact odds, before any override"
+        title = "The last evening's rulings against their exact odds, before any override"
         yield from [Table(["result", "rolled", "expected", "luck"], rows, title)] if rows else []
 
 
@@ -189,13 +189,14 @@ def entry(path: files.PathLike, number: int) -> Entry:
 
 
 def log(path: files.PathLike = DEFAULT, *, undo: bool = False, find: str = "", last: int | None = None) -> Log:
-    """The rulings that stand, oldest first. `find` keeps those with all its words; `undo` marks the latest undone."""
+    """The rulings that stand, oldest first. `find` keeps those with all its words; `undo` marks the latest of them."""
     words = key(find).split("-")[:20]
+    wanted = _STANDING + " AND instr(words, ?)" * len(words)
     with _opened(path, write=undo) as db:
         undone = None
         if undo:
-            if not (latest := _entries(db, _STANDING, [], last=1)):
-                raise MissingError(f"{path} has no ruling to undo.")
+            if not (latest := _entries(db, wanted, words, last=1)):
+                raise MissingError(f"{path} has no ruling to undo{' with those words' if find else ''}.")
             undone = _mark(db, latest[0].id, "undone", True)
-        found = _entries(db, _STANDING + " AND instr(words, ?)" * len(words), words, -1 if last is None else last)
+        found = _entries(db, wanted, words, -1 if last is None else last)
     return Log(tuple(found), undone, searched=bool(find))

@@ -65,6 +65,7 @@ class Ruling(Result, frozen=True):
     inputs: dict[str, int | bool] = {}
     unused: tuple[int, ...] = ()
     notes: tuple[str, ...] = ()
+    blows: tuple[int, int] | None = None  # of a manoeuvre that passed its check: how many land, and of how many
     forbidden: bool = False
 
     @property
@@ -77,6 +78,8 @@ class Ruling(Result, frozen=True):
     def verdict(self) -> str:
         if self.forbidden:
             return "FORBIDDEN"
+        if self.blows:
+            return f"THE CHECK PASSES, and {self.blows[0]} of {self.blows[1]} attacks hit"
         if self.stunt == "failure" and self.rule == PLAIN_ATTACK:
             return "CRITICAL HIT" if self.critical else "HIT" if self.hit else "MISS"
         return headline(self.stunt, self.hit, self.effects, self.critical)

@@ -45,6 +45,8 @@ def rule_on(at: Situation, attempt: str, faces: Faces) -> tuple[Ruling, Situatio
     if at.sweeps:
         raise InputError(f"A ruling takes one value for {next(iter(at.sweeps))}. For a range, use odds.")
     trace = Trace(at, faces)
+    if faces.ask and at.stunt and at.rule.passes and "needs_hit" not in at.values:
+        trace.find_out(["needs_hit"])
     # Otherwise a lucky roll would be thrown away for want of a fact that an unlucky one never needed.
     while (faces.chance or faces.ask) and (lacking := trace.at.survey(typical=False).lacking):
         trace.find_out(next(iter(lacking.values())))

@@ -11,17 +11,17 @@ from derring.ruling.record import Option, Ruling, Throw
 from derring.ruling.trace import Trace
 from derring.situation.explain import describe
 
-_OTHER_DICE = ("damage", "effect", "extra")
-
 
 class Telling:
     def __init__(self, trace: Trace, attempt: str) -> None:
+        trace.faces.check_names([*trace.at.rule.rolls, "damage", "effect", "extra"])
         self.verdict = verdict = trace.decide()
         self.trace, self.at, self.faces, self.attempt = trace, trace.at, trace.faces, attempt
         self.outcome, self.weapon = self.at.rule.outcomes[verdict.outcome], self.at.swung
         self.throws = trace.throws()
         self.lines: list[str] = []
         self.prompts: list[str] = []
+        self.blows: tuple[int, int] | None = None
         self.dealt: list[int | None] = []
         declared, needs = self.at.stunt, self.at.rule.needs
         if declared and needs.get(declared.name, 1) > verdict.effects > 0:
@@ -35,6 +35,7 @@ class Telling:
         if outcome.stunt == "partial" and not outcome.choices:
             self.strike("lesser", verdict.hit)
         elif choice:
+            self.lines.append(f"Chosen: {choice.say}")
             self.strike(choice.effect, verdict.hit or choice.hit)
         else:
             self.strike("full" if outcome.stunt == "success" else "none", verdict.hit)
@@ -42,7 +43,7 @@ class Telling:
         self.features()
         known = {name: self.trace.known[name] for name in at.inputs if name in self.trace.known}
         given = {name: value for name, value in at.values.items() if name in at.inputs and isinstance(value, int)}
-        unused = self.faces.unused([*at.rule.rolls, *_OTHER_DICE])
+        unused = self.faces.unused()
         notes = [f"Not needed, and ignored: {join(unused)}."] if unused else []
         if at.values.get("modifier") and "modifier" not in known:
             notes.append("The modifier touches none of the dice that were rolled.")
@@ -56,7 +57,8 @@ class Telling:
             attempt=self.attempt,
             attacker=at.attacker.name if at.attacker else "",
             target=at.target.name if at.target else "",
-            say=self.trace.fill(outcome.say),
+            say="" if self.blows else self.trace.fill(outcome.say),
+            blows=self.blows,
             critical=verdict.critical,
             damage=None if None in self.dealt else sum(filter(None, self.dealt)),
             damage_roll=str(verdict.damage(self.weapon, at.game.critical)) if self.weapon and verdict.hit else None,
@@ -100,6 +102,8 @@ class Telling:
         blows = stunt.attacks if stunt and (effect or follow) else 0
         # Under a check, each further blow needs its own attack roll. Otherwise success is that they land.
         further = sum(self.further_attack() if follow else 1 for _ in range(blows - 1))
+        if follow and blows > 1 and not self.prompts:
+            self.blows = hit + further, blows
         if hit or (effect and (blows or effect.damage)):
             swung = self.weapon and self.verdict.damage(self.weapon, self.at.game.critical)
             self.wound(swung, effect, armed=hit or blows > 0)

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from derring.catalog.rules import Verdict
@@ -74,7 +75,9 @@ class Trace(Scope):
         dice, total = self.dice[name], int(self.value(name))
         bonuses = tuple(self._bonuses(self.at.rule.formulas[name], 1))
         faces = tuple(face for _, shown in dice for face in shown)
-        shown = " and ".join(written for written, _ in dice)
+        shown = " and ".join(
+            f"{n} of {kind}" if n > 1 else kind for kind, n in Counter(kind for kind, _ in dice).items()
+        )
         needs = self._needs(name, total - faces[0] if len(faces) == 1 else 0)
         return Throw(
             self.calling or name, shown, faces, bonuses, total, needs, self.at.rule.rolls[name].by == "defender"

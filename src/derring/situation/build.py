@@ -15,7 +15,7 @@ from derring.catalog.rule_file import RuleLike, load_rule, split_rule
 from derring.catalog.rules import Rule
 from derring.catalog.stunts import Stunt, find_stunt
 from derring.dice.notation import parse_attacks
-from derring.errors import InputError, MissingError, place, quote, suggest
+from derring.errors import AmbiguousError, InputError, MissingError, place, quote, suggest
 from derring.roster.creature import Creature
 from derring.roster.table import Table, load_table
 from derring.situation.model import GIVEN, Situation
@@ -74,6 +74,7 @@ def situate(
     attacker = typed.pop("as", attacker)
     chosen, options, stored = choose_rule(rule, table)
     check_names(typed, [chosen], (*FEATURES, *RULING_WORDS))
+    typed = tidy(typed | {name.upper(): value for name, value in options.items()})  # which refuses two that disagree
     named = game or stored.get("game")
     played = load_game(named if isinstance(named, Game | os.PathLike) else str(named or chosen.game))
     if isinstance(stunt, str):
@@ -91,7 +92,7 @@ def situate(
 
     attacker, target = find(attacker), find(target)
     layers = [(played.name, played.settings), (table.name, stored)]
-    if stunt and stunt.listed:
+    if stunt and (stunt.listed or stunt.needs_hit):
         layers.append((stunt.name, {"needs_hit": stunt.needs_hit}))
     if attacker:
         kind = attacker.in_game(played)
@@ -101,12 +102,17 @@ def situate(
         layers.append((target.name, numbers | _own(target, inputs, "target")))
     values: dict[str, int | Sweep] = {"hd_plus": attacker.hd_plus} if attacker else {}
     sources = {}
-    for source, layer in [*layers, (GIVEN, typed | options)]:
+    for source, layer in [*layers, (GIVEN, typed)]:
         for name in (name for name in layer if name in inputs):
             values.pop(name, None)  # so that sweeps keep the order in which they were typed
             with place("" if source == GIVEN else source):
                 values[name], sources[name] = inputs[name].read(name, layer[name]), source
 
+    if chosen.unsure and values.get("modifier"):
+        raise AmbiguousError(
+            f'{chosen.name} does not show whether low or high is good on "{chosen.unsure}". For a modifier to '
+            f'work, write {chosen.unsure} = {{ dice = "...", under = true }}, or false if high is good.'
+        )
     words = {name: value for name, value in (stored | typed).items() if name in (*FEATURES, *RULING_WORDS)}
     if "damage" in words:
         words["damage"] = parse_attacks(words["damage"])

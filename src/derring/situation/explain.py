@@ -12,7 +12,7 @@ from derring.situation.model import GIVEN, Situation
 
 OPTIONS = "Options"
 _READINGS = ("naturals", "criticals", "ties_hit", "save_against")
-_QUIET = ("modifier", "criticals", "ties_hit", "missile", "reckless", "dexterity")  # not worth saying unless set
+_QUIET = ("modifier", "criticals", "ties_hit", "missile", "reckless")  # not worth saying unless set
 
 
 def heading(at: Situation) -> str:
@@ -59,6 +59,8 @@ def source(at: Situation, name: str) -> str:
         return f"Taken as {spec.default}"
     if name in ("defence", "foe_save", "hd"):
         return f"For a monster of {'those hit dice' if 'hd' in at.values else 'the same level'}"
+    if name in ("fb", "save") and name not in (at.kind or at.game.typical[True]).own:
+        return f"By a stand-in formula, as {at.game.name} gives none"
     if name in PUBLIC and at.kind:
         return f"From the tables of {at.game.name}"
     if name == "base" and "attack" in at.values:
@@ -74,7 +76,11 @@ def facts(at: Situation, known: Mapping[str, Value]) -> dict[str, list[str]]:
     groups: dict[str, list[str]] = {}
     for name in at.inputs:
         if name in known and name not in at.sweeps and (name in at.values or name not in _QUIET):
-            shown = name if known[name] is UNKNOWN else f"{name}={word(known[name])}"
+            shown = (
+                name
+                if known[name] is UNKNOWN
+                else f"{name}={word(known[name] - at.shifts[name] if name in at.shifts else known[name])}"
+            )
             groups.setdefault(source(at, name), []).append(shown)
     return dict(sorted(groups.items(), key=lambda group: (group[0] != GIVEN, group[0] == OPTIONS)))
 
@@ -82,8 +88,13 @@ def facts(at: Situation, known: Mapping[str, Value]) -> dict[str, list[str]]:
 def describe(at: Situation, known: Mapping[str, Value]) -> list[str]:
     """The readings used and each input derived, in sentences."""
     said = [f"{origin}: {', '.join(listed)}." for origin, listed in facts(at, known).items()]
-    said += [f"Stance adds {shift:+} to {name}." for name, shift in at.shifts.items() if name in known]
+    said += [f"Stance then adds {shift:+} to {name}." for name, shift in at.shifts.items() if name in known]
     lines = [" ".join(said), *(line for creature in (at.attacker, at.target) if creature for line in creature.notes)]
-    if at.stunt and not at.stunt.listed and "needs_hit" in known and "needs_hit" not in at.values:
-        lines.append("This stunt is not on the list, so it calls for no attack roll. If it should, add needs_hit=true.")
+    if at.stunt and not at.stunt.listed:
+        unrolled = "needs_hit" in known and not at.values.get("needs_hit") and at.sources.get("needs_hit") != GIVEN
+        lines.append(
+            at.stunt.about + (" It calls for no attack roll unless you add needs_hit=true." if unrolled else "")
+        )
+    if at.game.descending and isinstance(ac := at.values.get("ac"), int) and ac < 10 and at.sources["ac"] == GIVEN:
+        lines.append(f"ac={ac} is ascending, and so worse than no armour. For descending AC {ac}, write dac={ac}.")
     return list(filter(None, lines))

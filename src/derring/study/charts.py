@@ -64,7 +64,9 @@ def _label(text: str) -> str:
 def _in_words(chart: Chart) -> str:
     """The figures behind a chart, for those who cannot see it."""
     lines = ((name, line) for name, lines in chart.panels.items() for line in lines)
-    return "; ".join(_label(f"{name} {line.label}") + ": " + " ".join(map(percent, line.chances[:60])) for name, line in lines)
+    return "; ".join(
+        _label(f"{name} {line.label}") + ": " + " ".join(map(percent, line.chances[:60])) for name, line in lines
+    )
 
 
 def draw(chart: Chart, kind: str, narrow: bool = False) -> bytes:

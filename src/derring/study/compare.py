@@ -153,11 +153,13 @@ def compare(
     target = table.find(vs, played, played if game or "game" in table.settings else None) if isinstance(vs, str) else vs
     labels, situations = [], []
     for given, rule in zip(named, loaded, strict=True):
+        options = split_rule(given)[1]
         own = {
             name: value
             for name, value in typed.items()
             if name in {*STANDARD, *rule.inputs, *rule.options, *RULING_WORDS}
         }
+        own = {name: value for name, value in own.items() if name not in options}
         for who in people:
             situations.append(
                 at := situate(given, own, stunt=stunt, game=played, attacker=who, target=target, table=table)

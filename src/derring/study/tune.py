@@ -227,5 +227,10 @@ def tune(
         if bool(at.rule.passes) and "needs_hit" not in at.values
         else []
     )
+    shaped = chances.reshape(*map(len, ranges.values()), -1)
+    idle = [name for axis, name in enumerate(ranges) if len(ranges[name]) > 1 and not np.ptp(shaped, axis=axis).any()]
+    notes += [f"For these goals, {join(idle)} makes no difference."] if idle else []
+    if "hd" in at.survey(typical=True).known and "hd" not in at.values:
+        notes.append("The foe is a monster of the attacker's level. To hold it still, add hd=4.")
     notes.append(f"Game {at.game.name}. The miss is the root mean square of the differences from the goals, in points.")
     return Tuning(tuple(fits), tuple(wanted), len(errors), tuple(notes))

@@ -1,7 +1,7 @@
 """A rule as tables that a script can follow knowing nothing: roll this die, and go where its total says."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from math import prod
 from typing import Any
@@ -13,6 +13,12 @@ from derring.chances.grid import Axis, grids
 from derring.chances.odds import columns
 from derring.ruling.record import headline
 from derring.situation.model import Situation
+
+
+def written(die: Axis) -> str:
+    count, sides, keep = die.dice
+    kept = f" keep {'highest' if keep > 0 else 'lowest'} {abs(keep)}" if 0 < abs(keep) < count else ""
+    return f"{count if count > 1 else ''}d{sides}{kept}"
 
 
 class Tables:
@@ -63,13 +69,21 @@ class Tables:
             self.described.append(fields | {"title": headline(outcome.stunt, *verdict[1:4]), "say": say})
         return self.results[at.rule.name, verdict]
 
+    def dice_from(self, starts: list[int]) -> list[Axis]:
+        """The dice that can be met from these places."""
+        nodes, places, met = list(self.nodes), set(starts), dict[int, None]()
+        while places := {place for place in places if place >= 0}:
+            met |= dict.fromkeys(sorted(nodes[place][0] for place in places))
+            places = {then for place in places for then in nodes[place][1:]}
+        return [self.dice[die] for die in met]
+
     def to_dict(self) -> dict[str, Any]:
         def runs(places: tuple[int, ...]) -> Iterator[int]:
             for place, run in groupby(places):
                 yield from (len(list(run)), place)
 
         dice = [
-            {"name": die.roll, "dice": f"{die.dice[0]}d{die.dice[1]}", "totals": list(die.weights)}
+            {"name": die.roll, "dice": written(die), "totals": list(die.weights)}
             | {"chances": [ways / sum(die.weights.values()) for ways in die.weights.values()]}
             for die in self.dice
         ]
@@ -79,9 +93,9 @@ class Tables:
 class Reader:
     """What a printed card says of the tables: the chance of a result, and the faces that lead to it."""
 
-    def __init__(self, tables: Tables, field: str, value: object) -> None:
+    def __init__(self, tables: Tables, wanted: Callable[[dict[str, Any]], bool]) -> None:
         self.tables, self.nodes = tables, list(tables.nodes)
-        self.chances = {~i: float(result[field] == value) for i, result in enumerate(tables.described)}
+        self.chances = {~i: float(wanted(result)) for i, result in enumerate(tables.described)}
         for number, (die, *places) in enumerate(self.nodes):  # a node comes after all that it leads to
             weights = tables.dice[die].weights.values()
             self.chances[number] = sum(w * self.chances[p] for w, p in zip(weights, places, strict=True)) / sum(weights)

@@ -57,7 +57,7 @@ def table() -> str:
 @pages.get("/card")
 def show_card() -> str:
     rules = menu("rule")
-    return card(rules.pick(rules.usual), table=site().table)
+    return card(rules.pick(rules.usual), table=site().table).html
 
 
 @pages.post("/odds")

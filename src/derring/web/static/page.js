@@ -32,6 +32,8 @@ const pages = {
       const answer = await send("/odds", new FormData(form), "odds-error");
       if (answer.error) $("odds").replaceChildren();
     };
+    $("hide").checked = localStorage.hide === "true";
+    $("hide").addEventListener("change", () => { localStorage.hide = $("hide").checked; });
     const later = soon(odds, 120);
     form.addEventListener("input", ({ target }) => {
       if (target.name === "who") form.other.value = "";
