@@ -174,7 +174,8 @@ def the_page():
 
 
 def other_figures():
-    grid = "import derring; derring.odds('m74', attack=range(100), ac=range(100), defence=range(100), fighter=True).chance('success')"
+    axes = "attack=range(100), ac=range(100), defence=range(100)"
+    grid = f"import derring; derring.odds('m74', {axes}, fighter=True).chance('success')"
     seconds, memory = process(sys.executable, "-c", grid, times=1)
     yield ["a million situations of m74", f"{ms(seconds)}, {memory:.0f} MB", "under 1 GB"]
     for command, file in (("playtest", SKIRMISH), ("duel", HERE / "duel.toml")):

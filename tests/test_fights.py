@@ -109,6 +109,23 @@ def test_morale_is_tested_at_the_first_loss_and_at_half():
     assert trial(file, 100, morale=False).rounds == 4
 
 
+@pytest.mark.parametrize("stunt", ["leap", "bleed", "net", "two-attacks"])
+def test_a_duel_with_ones_mirror_image_is_even(stunt):
+    twin = "hp = 3\nattack = 0\nac = 11\ndamage = '1d2/1'"
+    both = {"rule": "gambit", "policy": "always", "foe_policy": "always", "choice": "cost", "foe_choice": "cost"}
+    solved = derring.duel(fight(twin, twin), stunt=stunt, **both)
+    assert solved.win == pytest.approx(solved.lose, abs=1e-12)
+    assert solved.win > 0.1
+
+
+def test_morale_favours_neither_side_and_ignores_those_who_never_fight():
+    twins = "hp = 1\nattack = 0\nac = 11\ndamage = 1\ncount = 2\nmorale = 5"
+    even = trial(fight(twins, twins))
+    assert even.win == pytest.approx(even.lose, abs=0.025)
+    foes = f"{HARMLESS}hp = 3\nmorale = 3\n[[foes]]\n{HARMLESS}hp = 1\nmorale = 2"
+    assert trial(fight(SURE + "hp = 1\ndamage = 1", foes), 100).rounds == 3
+
+
 def test_copies_of_a_monster_share_no_state_and_nor_do_fights():
     file = fight(
         SURE + "hp = 1\ndamage = 2",

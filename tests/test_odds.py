@@ -26,7 +26,7 @@ def test_the_gambit_matches_published_advantage_and_disadvantage():
     for ours, published in [
         (gambit.chance("success"), worse),
         (1 - gambit.chance("reversal"), better),
-        *zip(edge, (worse, better)),
+        *zip(edge, (worse, better), strict=True),
     ]:
         assert [float(p) for p in ours] == pytest.approx([n / 1000 for n in published], abs=0.0025)
 

@@ -11,7 +11,8 @@ M81 = derring.rules("m81").rules[0].text
 
 
 def rule_when(condition, more=""):
-    return f'{more}\n[rolls]\nx = "d4"\ny = "d3 + attack"\n[[outcome]]\nwhen = "{condition}"\nstunt = "success"\n[[outcome]]\nstunt = "failure"'
+    outcomes = f'[[outcome]]\nwhen = "{condition}"\nstunt = "success"\n[[outcome]]\nstunt = "failure"'
+    return f'{more}\n[rolls]\nx = "d4"\ny = "d3 + attack"\n' + outcomes
 
 
 @pytest.mark.parametrize(
@@ -101,7 +102,7 @@ def test_a_modifier_that_could_go_either_way_is_refused():
 
 def test_a_value_in_a_game_that_nothing_reads_is_a_mistake():
     game = "[classes]\nknight = { fighter = true, values = { base = 2, saves = 9 } }\nserf = { values = { base = 0 } }"
-    with pytest.raises(derring.FileError, match='"saves". Did you mean "save"'):
+    with pytest.raises(derring.FileError, match=r'"saves"\. Did you mean "save"'):
         derring.odds("save", game=write("g.toml", game))
 
 

@@ -60,7 +60,8 @@ def _single(odds: Odds, plain: Odds | None) -> list[Block]:
     if plain:
         mine, theirs = odds.damage()[0], plain.damage()[0]
         cost = "nothing" if theirs - mine < 1e-9 else f"{_mean(theirs - mine)} of that" if mine else "all of that"
-        said = f"A plain attack hits {percent(plain.share(hit=True)[0])} of the time, for {_mean(theirs)} damage on average."
+        hits = percent(plain.share(hit=True)[0])
+        said = f"A plain attack hits {hits} of the time, for {_mean(theirs)} damage on average."
         blocks.append(
             Text(f"{said} Trying costs {cost}." if mine < theirs + 1e-9 else f"{said} This deals {_mean(mine)}.")
         )

@@ -180,8 +180,9 @@ class Compiled:
         policy, stunt = side.policy if side.stunt else "never", side.stunt
         targets = 1 if not stunt else self.plan.reach if stunt.targets == EVERYONE else stunt.targets
         first_move, options = layout.STUNT if policy == "always" else layout.PLAIN, 2 if policy == "best" else 1
-        blows, tests = stunt.attacks if stunt else 0, bool((units["nerve"][own] < 12).any())
-        return int(own[0]), len(own), first_move, options, targets, blows, side.targets == "random", tests
+        blows, nerves = stunt.attacks if stunt else 0, units["nerve"][own]
+        willing = int((nerves > 2).sum()) if ((nerves > 2) & (nerves < 12)).any() else 0
+        return int(own[0]), len(own), first_move, options, targets, blows, side.targets == "random", willing
 
     def bodies(self) -> Array:
         """Room for each combatant, and for the longest queue of blows."""

@@ -110,7 +110,7 @@ def step(f: Arena, t: Record, b: Array, option: int, drawn: int, row: Record, da
         t.odd = f.alternating and not t.odd
     elif t.phase == MORALE:
         _test_morale(f, t, b, 2 + drawn)
-        _end_round(f, t)
+        _end_round(f, t, True)
         return
     else:
         _strike(f, t, b, t.move + option, row, damage)
@@ -119,7 +119,7 @@ def step(f: Arena, t: Record, b: Array, option: int, drawn: int, row: Record, da
             return
     if not _next_blow(f, t, b):
         _expire(f, t, b)
-        _end_round(f, t)
+        _end_round(f, t, not _decided(t))
 
 
 @shared
@@ -135,7 +135,8 @@ def _strike(f: Arena, t: Record, b: Array, move: int, row: Record, damage: int) 
         t.fresh = 0
     hurt = victim(t, row)
     b[hurt].hp -= damage
-    if b[hurt].hp <= 0 and b[hurt].status == UP:
+    # One who comes to grief in its own turn of a tied round is still there for the other side to strike at.
+    if b[hurt].hp <= 0 and b[hurt].hp + damage > 0 and not (t.tie and hurt == t.actor):
         _remove(f, t, b, hurt, FALLING if t.tie else DOWN)
         if t.cleaves and hurt != t.actor:
             t.cleaves -= 1
@@ -254,6 +255,8 @@ def _start_turn(f: Arena, t: Record, b: Array) -> None:
 def _expire(f: Arena, t: Record, b: Array) -> None:
     for u in range(1, len(f.units) if t.tie or len(f.durations) else 0):
         body = b[u]
+        if body.status == UP and body.hp <= 0:
+            _remove(f, t, b, u, DOWN)
         body.status += body.status == FALLING
         if body.marks | body.pending:
             for k in range(len(f.durations)):
@@ -273,13 +276,17 @@ def _new_round(t: Record) -> None:
 
 
 @shared
-def _end_round(f: Arena, t: Record) -> None:
-    """A side tests morale after the round of its first loss, and after the one in which half of it is out."""
+def _end_round(f: Arena, t: Record, testing: bool) -> None:
+    """A side tests morale after the round of its first loss, and after the one in which half of it is out.
+
+    Both sides test at once, so one may flee from another that has fled.
+    """
     _new_round(t)
     for side in range(2):
-        if f.sides[side].tests and t.phase == INITIATIVE:
-            out = 0 + f.sides[side].size - t.standing[side]
-            if t.tested[side] < int(out > 0) + int(2 * out >= f.sides[side].size):
+        willing = f.sides[side].willing
+        if willing and testing and t.standing[side] and t.phase != MORALE:
+            out = 0 + willing - t.standing[side]
+            if t.tested[side] < int(out > 0) + int(2 * out >= willing):
                 t.phase, t.side = MORALE, side
 
 

@@ -24,7 +24,9 @@ def _record(whole_numbers: str, *others: tuple[Any, ...]) -> np.dtype[Any]:
 
 # What does not change in a fight.
 UNIT = _record("kind side slot weapons halves cleave sweep half_hd nerve hp_row order")
-SIDE = _record("start size first_move options targets blows random tests")
+SIDE = _record(
+    "start size first_move options targets blows random willing"
+)  # willing to fight at first; 0 if none can flee
 BLOCK = _record("first_row rows chances stride advice")  # what can follow one move, with one weapon, on one kind
 ROW = _record("amounts spread least back marks next options fan fate")
 AMOUNT = _record("", ("chance", "f8"), ("keep", "f4"), ("other", "u4"))  # of damage; the last two are its alias

@@ -76,7 +76,7 @@ class Moves:
         if name in ("full", "lesser"):  # "full again" is a manoeuvre's further blow
             row = self.landed(name, won, self.weapon if self.stunt.attacks or number == "armed" else None)
             return row._replace(fan=None, say="lands another blow") if number == "again" else row
-        struck = self.target.damage[0] if self.target.damage else None
+        struck = next(iter(self.target.creature.attacks(self.plan.game) or ()), None)  # even from a parry
         if name == "reversal":
             marks = tuple((stunt, stunt.full) for stunt in self.won(won))
             blow = Blow(struck if self.stunt.attacks else None, tuple(effect for _, effect in marks))
