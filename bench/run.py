@@ -3,6 +3,7 @@
 Run it under Python 3.12 or later, with gcc on PATH, on Linux or macOS: pip install -e ".[bench]" && python bench/run.py
 """
 
+import compileall
 import json
 import os
 import platform
@@ -230,6 +231,7 @@ def main(names):
         os.chdir(folder)
         workloads.write_files()
         make_logs()
+        compileall.compile_dir(Path(derring.__file__).parent, quiet=1)  # as pip has done for the peers
         for name in ["machine", *(names or SECTIONS)]:
             head, measure = SECTIONS.get(name, ([], None))
             text = to_markup([Table(head, list(measure()))], "md") if measure else machine + "\n"

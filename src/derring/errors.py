@@ -53,14 +53,17 @@ def join(words: Iterable[object], last: str = "and") -> str:
     return f"{', '.join(rest)} {last} {final}" if rest else final
 
 
-def suggest(word: object, known: Iterable[str]) -> str:
-    """'Did you mean ...?' for a near miss, and otherwise the choices."""
-    from difflib import get_close_matches
+def nearest(word: object, known: Iterable[str], likeness: float = 0.65) -> str | None:
+    from difflib import get_close_matches  # which a command with no mistakes need not wait for
 
     choices = {choice.casefold(): choice for choice in known}
-    if close := get_close_matches(str(word)[:80].casefold(), choices, n=1, cutoff=0.65):
-        return f'Did you mean "{choices[close[0]]}"?'
-    listed = list(choices.values())
-    return (
-        f"Choose from: {', '.join(listed[:30])}{', ...' if len(listed) > 30 else ''}." if listed else "There are none."
-    )
+    close = get_close_matches(str(word)[:80].casefold(), choices, n=1, cutoff=likeness)
+    return choices[close[0]] if close else None
+
+
+def suggest(word: object, known: Iterable[str]) -> str:
+    """'Did you mean ...?' for a near miss, and otherwise the choices."""
+    listed = list(dict.fromkeys(known))
+    if close := nearest(word, listed):
+        return f'Did you mean "{close}"?'
+    return f"Choose from: {', '.join(listed[:30])}{', ...' if listed[30:] else ''}." if listed else "There are none."

@@ -59,6 +59,9 @@ class Verdict(NamedTuple):
     critical: Value
     bonus: Value
 
+    def plain(self) -> "Verdict":
+        return Verdict(self.outcome, bool(self.hit), int(self.effects), bool(self.critical), int(self.bonus))
+
     def damage(self, weapon: Dice, critical: str) -> Dice:
         """The weapon's damage with whatever this verdict adds, in a game that rolls criticals the given way."""
         return (weapon.critical(critical) if self.critical else weapon).add(self.bonus)

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Mapping
-from difflib import get_close_matches
 from functools import cache, lru_cache
 from typing import Any
 
@@ -12,7 +11,7 @@ from msgspec import Struct
 from derring import files, limits
 from derring.dice.notation import Dice, parse_dice, plain
 from derring.dice.weights import halved
-from derring.errors import FileError, InputError, join, place, quote, suggest
+from derring.errors import FileError, InputError, join, nearest, place, quote, suggest
 
 WHOLE_FIGHT = limits.ROUNDS + 1
 EVERYONE = 0  # as a number of targets: all in reach
@@ -165,7 +164,7 @@ def find_stunt(text: str, stunts: Mapping[str, Stunt], allowed: tuple[str, ...] 
         about = f"These words name {join(named)}, so the effect is yours to rule."
         stunt = Stunt(text, about, needs_hit=any(stunt.needs_hit for stunt in named.values()))
     else:
-        near = [close for word in key(text).split("-")[:20] for close in get_close_matches(word, stunts, 1, 0.8)]
+        near = [close for word in key(text).split("-")[:20] if (close := nearest(word, stunts, 0.8))]
         stunt = Stunt(text, "This stunt is not on the list." + (f' Did you mean "{near[0]}"?' if near else ""))
     if allowed and key(stunt.name) not in allowed:
         raise InputError(

@@ -170,20 +170,25 @@ def grids(
 def _verdicts(rule: Rule, grid: Grid) -> list[tuple[Verdict, Value]]:
     found: list[tuple[Verdict, Value]] = []
 
-    def separate(fields: list[Value], mask: Value) -> None:
-        varying = next((i for i, field in enumerate(fields) if isinstance(field, np.ndarray)), None)
-        if varying is None:
-            outcome, hit, effects, critical, bonus = map(int, fields)
-            found.append((Verdict(outcome, bool(hit), effects, bool(critical), bonus), mask))
+    def keep(verdict: Verdict) -> None:
+        for single in _separate(list(verdict), grid.reached()):
+            found.append(single)
             if len(found) * grid.size * grid.cells > 200 * limits.COMBINATIONS:
                 raise LimitError(f"{rule.name} has too many distinct results. Give its bonus fewer values.")
-            return
-        for value in np.unique(fields[varying]):
-            if np.any(part := mask & (fields[varying] == value)):
-                separate([*fields[:varying], value, *fields[varying + 1 :]], part)
 
-    rule.decide(grid, lambda verdict: separate(list(verdict), grid.reached()))
+    rule.decide(grid, keep)
     return found
+
+
+def _separate(fields: list[Value], mask: Value) -> Iterator[tuple[Verdict, Value]]:
+    """A verdict whose fields may be arrays, as verdicts of plain numbers, each with where it falls."""
+    varying = next((i for i, field in enumerate(fields) if isinstance(field, np.ndarray)), None)
+    if varying is None:
+        yield Verdict(*fields).plain(), mask
+        return
+    for value in np.unique(fields[varying]):
+        if np.any(part := mask & (fields[varying] == value)):
+            yield from _separate([*fields[:varying], value, *fields[varying + 1 :]], part)
 
 
 class Counts(NamedTuple):

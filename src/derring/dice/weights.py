@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import accumulate
 from math import comb
 
@@ -15,6 +16,7 @@ def kept_total(faces: Iterable[int], keep: int) -> int:
     return sum(sorted(faces, reverse=keep > 0)[: abs(keep) or None])
 
 
+@lru_cache
 def pool_weights(count: int, sides: int, keep: int = 0) -> Weights:
     if not 0 < abs(keep) < count:
         return dice_weights(Dice(((count, sides),)))

@@ -28,8 +28,7 @@ class Trace(Scope):
     def decide(self) -> Verdict:
         found: list[Verdict] = []
         self.at.rule.decide(self, found.append)
-        outcome, hit, effects, critical, bonus = map(int, found[0])
-        return Verdict(outcome, bool(hit), effects, bool(critical), bonus)
+        return found[0].plain()
 
     def die(self, roll: str, count: Value, sides: Value, keep: Value) -> Value:
         self.rollable(roll, count, sides, keep)
