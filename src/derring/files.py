@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -116,7 +117,7 @@ def convert(data: object, model: type[Model], above: Iterable[str] = ()) -> Mode
 
 def one_of(value: object, choices: Iterable[str], what: str) -> str:
     """The choice that a word names, whatever its case."""
-    word = re.sub(r"[\s_\u2010-\u2015]+", "-", str(value).strip().lower())
+    word = re.sub(r"[\s_\u2010-\u2015]+", "-", unicodedata.normalize("NFKC", str(value)).strip().lower())
     if word not in (choices := list(choices)):
         raise InputError(f"there is no {what} {quote(value)}. {suggest(word, choices)}")
     return word

@@ -30,3 +30,4 @@ FIGHTS = 1_000_000_000
 VARIANTS = 200  # of one playtest
 DUEL_TURNS = 20_000  # states of a duel, hit points apart
 DUEL_STATES = 30_000_000  # those times both sides' hit points
+DUEL_WORK = 3_000_000_000  # those times the amounts of damage that each can deal

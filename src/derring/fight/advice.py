@@ -18,6 +18,7 @@ from derring.fight.arena import Compiled, Offer
 from derring.fight.moves import PLAIN, STUNT, Move, Row, leads_to
 
 STEPS = 32  # of a target's hit points
+_RENEWAL = 0.3  # what starting an effect afresh is worth, beside landing it
 
 
 class Advice(NamedTuple):
@@ -122,7 +123,7 @@ class _Judge:
             else:
                 gained = bleeding + rate * (self.output(t, a) - self.output(t, a, condition))
                 gained += (self.output(a, t, None, condition) - self.output(a, t)) * (1 - 0.5 / condition.rounds)
-                yield np.outer([1, 0], gained * np.minimum(condition.rounds, life))
+                yield np.outer([1, _RENEWAL], gained * np.minimum(condition.rounds, life))
         if row.then:
             options = np.array([self.worth(a, t, weapon, move) for move in row.then])
             defender = len(row.then) > 1 and self.compiled.plan.rule.outcomes[row.then[0][1]].chooser == "defender"

@@ -45,13 +45,10 @@ def _lines(compiled: Compiled) -> Iterable[str]:
             facts = [fact for fact in facts if fact.partition("=")[0] not in ("attack", "base", "naturals", "strength")]
             if facts and source not in own:
                 yield f"{source}{who}: {', '.join(facts)}."
-    for side, name in zip(plan.sides, ("party", "foes"), strict=True):
-        if (
-            chosen := {row.say for row in compiled.rows if row.say.startswith("the choice")}
-            if side.policy == "always"
-            else set()
-        ):
-            yield f"On a partial result for the {name}, {join(sorted(chosen), 'or')}."
+    stunting = [side for side in plan.sides if side.stunt]
+    if plan.rule.choices and stunting and all(side.policy != "best" for side in plan.sides):
+        taken = dict.fromkeys(side.choice or plan.rule.choices[0] for side in plan.sides)
+        yield f"On a partial result, the choice is {join(taken, 'or')}."
     naturals = plan.situation(plan.members[0], plan.members[-1]).values.get("naturals", True)
     targets = join(dict.fromkeys(side.targets for side in plan.sides))
     yield f"Game {plan.game.name}, naturals={word(naturals)}, morale={word(plan.morale)}, targets {targets}."

@@ -85,11 +85,9 @@ class Moves:
         return Row(Blow(struck, reduction=self.actor.creature.reduction), back=True, say="is hit in return")
 
     def chosen(self, choice: Choice, move: Move) -> Row:
-        row = self.certain(("hit-back", 0, 0)) if choice.free_hit else Row()
-        then = ((f"{choice.effect}{' armed' if choice.hit else ''}", move[1], move[2]),)
-        return row._replace(
-            then=then, say=f'the choice is "{choice.name}"{", at the cost of a free hit" if choice.free_hit else ""}'
-        )
+        effect = (f"{choice.effect}{' armed' if choice.hit else ''}", move[1], move[2])
+        row = self.certain(("hit-back", 0, 0))._replace(then=(effect,)) if choice.free_hit else self.certain(effect)
+        return row._replace(say=f'{row.say}, by the choice "{choice.name}"')
 
     def won(self, count: int) -> list[Stunt]:
         """The declared stunt if enough effects were won for it, then others that would do something."""

@@ -81,7 +81,7 @@ def _lines(compiled: Compiled, names: list[str], story: Array) -> Iterator[tuple
             hurt, stunt = names[actor if row.back else target], compiled.plan.sides[side].stunt
             tried = f"tries {stunt.name} on" if stunt and row.fate else "attacks"
             rolled = phase == layout.STRIKE and compiled.moves[move][0] in ("plain", "stunt", "follow")
-            line = f"{names[actor]} {row.say}" if not row.say.startswith("the ") else f"For {names[actor]}, {row.say}"
+            line = f"{names[actor]} {row.say}"
             if rolled:
                 line = f"{names[actor]} {tried} {names[target]}: {row.say} ({percent(chance, 0)})"
             parts = (

@@ -115,13 +115,14 @@ def _explore(compiled: Compiled, most: int) -> tuple[Array, Array, int]:
 @shared
 def _look_down(f: Arena, edge: Record, value: Array, a: int, b: int) -> None:
     """An edge that wounds leads to fewer hit points, whose chances are already known."""
-    row, win, lose = f.rows[edge.row], 0.0, 0.0
-    for i in range(row.spread):
-        left = max(0, (a if edge.hurt == 1 else b) - row.least - i)
-        then = edge.alive if left else edge.dead
-        x, y = (left, b) if edge.hurt == 1 else (a, left)
-        win += f.amounts[row.amounts + i].chance * value[x, y, then, 0]
-        lose += f.amounts[row.amounts + i].chance * value[x, y, then, 1]
+    row, win, lose, lethal = f.rows[edge.row], 0.0, 0.0, 1.0
+    mine = edge.hurt == 1
+    for i in range(min(0 + row.spread, (a if mine else b) - row.least)):
+        chance, dealt = f.amounts[row.amounts + i].chance, row.least + i
+        then = value[a - dealt, b, edge.alive] if mine else value[a, b - dealt, edge.alive]
+        win, lose, lethal = win + chance * then[0], lose + chance * then[1], lethal - chance
+    then = value[0, b, edge.dead] if mine else value[a, 0, edge.dead]
+    win, lose = win + lethal * then[0], lose + lethal * then[1]
     edge.win, edge.lose = win, lose
 
 
@@ -190,6 +191,9 @@ def solve(compiled: Compiled) -> Solution:
         raise LimitError(_TOO_LARGE)
     with announcing():
         nodes, edges, watched = _explore(compiled, most)
+        sums = np.minimum(compiled.arena.rows["spread"][edges["row"]], max(shape)).sum(dtype=float)
+        if sums * shape[0] * shape[1] > limits.DUEL_WORK:
+            raise LimitError(_TOO_LARGE)
         value, gain = np.zeros((*shape, len(nodes), 2)), np.zeros(shape)
         for a in range(shape[0]):  # a call for each, so that Ctrl-C is heard
             _solve(compiled.arena, nodes, edges, watched, a, value, gain)

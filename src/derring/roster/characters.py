@@ -26,7 +26,7 @@ def column(title: str) -> str:
 
 def ascends(rows: list[dict[str, str]]) -> bool:
     """No descending AC is over 10, so one that is settles the whole sheet."""
-    return any(re.fullmatch(r"(1[1-9]|[2-9]\d)(\.0)?", row.get("ac", "")) for row in rows)
+    return any(re.fullmatch(r"(1[1-9]|[2-9]\d)", row.get("ac", "")) for row in rows)
 
 
 def entry(row: dict[str, str], ascending: bool, game: Game | None) -> tuple[dict[str, Any], list[str]]:
@@ -34,7 +34,7 @@ def entry(row: dict[str, str], ascending: bool, game: Game | None) -> tuple[dict
     found: dict[str, Any] = {}
     ignored = []
     for title, cell in row.items():
-        name, cell = title, cell.removesuffix(".0")
+        name = title
         if (
             title in _STAND_INS
             and not row.get(_STAND_INS[title])

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 
 from derring.dice.notation import plain
@@ -19,7 +20,7 @@ def read_sheet(text: str) -> Iterator[tuple[int, list[str], list[str]]]:
     for separator in ",;\t|":
         try:
             reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-            rows = [[" ".join(plain(cell).split()) for cell in row] for row in reader]
+            rows = [[re.sub(r"(?<=\d)\.0+$", "", " ".join(plain(cell).split())) for cell in row] for row in reader]
         except csv.Error as error:
             raise FileError(f"it cannot be read as CSV: {error}.") from None
         if head := next(filter(_is_head, rows[:30]), None):

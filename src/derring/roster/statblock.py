@@ -171,6 +171,8 @@ class _Reading:
         points = re.findall(r"\d+", listed[0]) if listed else []
         if len(points) > limits.COMBATANTS or any(not 0 < int(n[:6]) <= limits.NUMBER for n in points):
             raise LimitError(f"hit points must be from 1 to {limits.NUMBER:,}, not {quote(text)}.")
+        if text and not points:
+            self.ignored.append(f"hp {quote(text)}")
         return tuple(Dice(plus=int(n)) for n in points)
 
     def attacks(self) -> Attacks:
