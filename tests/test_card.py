@@ -26,8 +26,8 @@ def paths(data, place, rolled=()):
         yield from paths(data, then, (*rolled, (die["name"], total)))
 
 
-# Two rules have so many paths that they are walked against fewer foes.
-NARROWED = {"runequest": {"parry": 55, "modifier": 2}, "m74": {"modifier": 2}}
+# Three rules have so many paths that they are walked under one modifier.
+NARROWED = {"runequest": {"parry": 55, "modifier": 2}, "m74": {"modifier": 2}, "acks": {"modifier": -1}}
 
 
 @pytest.mark.parametrize("rule", RULES)

@@ -24,7 +24,7 @@ from derring.web.export import Reader, Tables, written
 
 PRINTED_AC = tuple(range(10, 21))
 ROLLED_AC = tuple(range(7, 24))
-MODIFIERS = (-4, -2, 0, 2, 4)
+MODIFIERS = tuple(range(-4, 5))
 _MOST_CHARACTERS, _MOST_SITUATIONS = 30, 20_000
 
 
@@ -81,7 +81,9 @@ def _name(at: Situation, name: str, value: int) -> str:
 def _cell(at: Situation, reader: Reader, start: int) -> tuple[str, str]:
     chance = reader.chances[start]
     needs = [span for roll, span in reader.needs(start) if at.rule.rolls[roll].by == "attacker"]
-    return ", ".join(needs) or {0.0: "no", 1.0: "sure"}.get(chance, "any"), percent(chance, 0)
+    if set(needs) <= {"any"}:  # no one die decides it
+        return {0.0: "no chance", 1.0: "sure"}.get(chance, percent(chance, 0)), ""
+    return ", ".join(needs), percent(chance, 0)
 
 
 def _lines(at: Situation, starts: list[int], reader: Reader, what: str) -> Iterator[Line]:
