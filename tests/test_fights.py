@@ -232,3 +232,11 @@ def test_an_edited_kernel_is_compiled_afresh_even_where_its_folder_cannot_be_wri
     kernel = Path("copy/derring/fight/kernel.py")
     kernel.write_text(kernel.read_text().replace("t.tie = drawn == 2", "t.tie = drawn >= 1"))
     assert run("duel", str(DUEL), "--json", **env).stdout not in ("", first.stdout)
+
+
+def test_a_members_own_fact_beats_the_file_and_the_command_line_beats_both():
+    def win(top, own, **typed):
+        file = fight(f"{SURE}hp = 3\ndamage = 1\n{own}", "attack = 0\nac = 10\nhp = 3\ndamage = 1", top)
+        return derring.duel(file, rule="skill-check", stunt="leap", policy="always", foe_policy="always", **typed).win
+
+    assert win("skill = 0", "skill = 9") == win("", "skill = 9") == win("", "skill = 0", skill=9) > win("", "skill = 0")

@@ -150,3 +150,13 @@ def test_mean_damage_counts_the_stunt_and_the_deed_die():
     # On a d3, faces 1, 2 and 3 hit AC 13 on 9, 10 and 11 faces of the d20.
     deeds = derring.odds("deeds", attack=0, level=1, fighter=True, ac=13, damage=4)
     assert deeds.damage()[0] == pytest.approx((9 * 5 + 10 * 6 + 11 * 7) / 60)
+
+
+def test_a_targets_numbers_are_its_own():
+    acks = derring.odds("acks", game="bx", as_="fighter 4", vs="ogre", save_against="breath")
+    assert acks.column("foe_save")[0] == 13
+    assert derring.odds("m74", game="bx", as_="ogre", hd=3, ac=14).column("defence")[0] == 2
+
+
+def test_mean_damage_follows_the_choice():
+    assert derring.odds("gambit", "leap", attack=3, ac=14, damage=4, choice="cost").damage()[0] == 7.5 * 3 / 4

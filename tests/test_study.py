@@ -136,3 +136,32 @@ def test_a_goal_may_carry_its_own_settings():
 def test_a_goal_that_is_unclear_is_refused(goal):
     with pytest.raises(derring.InputError, match="not a goal"):
         derring.tune("level", goal)
+
+
+def test_one_entrys_sweep_does_not_leak_into_another():
+    comparison = derring.compare("m81:threshold=18..22", "m81", as_="thief 3", ac=14)
+    swept, flat = (comparison.curve(entry, "success").tolist() for entry in comparison.entries)
+    assert (swept, flat) == ([0.2, 0.15, 0.1, 0.05, 0], [0.1] * 5)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        'passes = "x <= (2 + mounted if fighter else 1)"\ninputs.mounted.flag = true',
+        'passes = "x <= (4 if fighter else min(hd, 2))"',
+        'passes = "x <= (0 if weight >= 100 else 2)"\ninputs.weight = 10',
+    ],
+)
+def test_check_copes_with_inputs_that_only_some_classes_read(rule):
+    assert kinds(write("r.toml", rule + '\nrolls.x = "d6"')) == {}
+
+
+def test_a_rare_outcome_is_not_unreachable_and_a_games_quirk_is_not_the_rules():
+    rare = SOUND.replace("natural(swing) == 1", "level == 20 and strength == 18 and dexterity == 18")
+    assert "unreachable" not in kinds(write("r.toml", rare))
+    assert kinds("gambit", game="dcc") == {}
+
+
+def test_a_saved_rule_keeps_the_inputs_that_it_was_tuned_under():
+    derring.tune("skill-check", "fighter 2=51%", dc="5..25", edge=1).save("tuned.toml")
+    assert derring.odds("tuned.toml", as_="fighter 2").chance("success") == F(51, 100)

@@ -130,3 +130,10 @@ def test_init_writes_a_working_table_and_never_overwrites():
     with pytest.raises(derring.FileError, match="already exists"):
         derring.init()
     assert Path("derring.toml").read_text() == TABLE
+
+
+def test_a_characters_own_weapon_and_stance_beat_the_tables():
+    table = 'game = "lotfp"\ndamage = "1d4"\nstance = "press"\n[[party]]\nname = "Osk"\nas = "fighter 1"\n'
+    write("derring.toml", table + 'damage = "2d8"\nstance = "defensive"')
+    osk, thief = (derring.roll("attack", as_=who, ac=10, dice=[19], table="derring.toml") for who in ("osk", "thief 1"))
+    assert [(r.damage_roll, r.inputs["attack"]) for r in (osk, thief)] == [("2d8", -2), ("1d4", 1)]

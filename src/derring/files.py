@@ -16,6 +16,7 @@ from derring.errors import FileError, InputError, LimitError, quote, suggest
 
 DATA = Path(__file__).parent / "data"
 PathLike = str | os.PathLike[str]
+Word = TypeVar("Word", bound=str)
 Model = TypeVar("Model", bound=msgspec.Struct)
 
 TOO_LOW = "belongs at the top of the file, above the first [heading]."
@@ -33,8 +34,8 @@ _KINDS = {
 def touching(path: PathLike, verb: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, ValueError) as error:  # ValueError: a path that no system allows
-        raise FileError(f"Cannot {verb} {os.fspath(path)[:200]}: {getattr(error, 'strerror', error)}.") from None
+    except (OSError, ValueError, TypeError) as error:  # the last two: something that cannot be a path
+        raise FileError(f"Cannot {verb} {str(path)[:200]}: {getattr(error, 'strerror', error)}.") from None
 
 
 def read_stream(stream: BinaryIO, name: str, limit: int = limits.FILE_BYTES) -> str:
@@ -115,9 +116,10 @@ def convert(data: object, model: type[Model], above: Iterable[str] = ()) -> Mode
         raise FileError(f"{key} has a value that it cannot take. {fault.replace('`', '')}.") from None
 
 
-def one_of(value: object, choices: Iterable[str], what: str) -> str:
+def one_of(value: object, choices: Iterable[Word], what: str) -> Word:
     """The choice that a word names, whatever its case."""
     word = re.sub(r"[\s_\u2010-\u2015]+", "-", unicodedata.normalize("NFKC", str(value)).strip().lower())
-    if word not in (choices := list(choices)):
-        raise InputError(f"there is no {what} {quote(value)}. {suggest(word, choices)}")
-    return word
+    listed = list(choices)
+    if word not in listed:
+        raise InputError(f"there is no {what} {quote(value)}. {suggest(word, listed)}")
+    return next(choice for choice in listed if choice == word)

@@ -20,6 +20,7 @@ COMBINATIONS = 4_000_000  # of a rule's rolls, in one situation
 WORK = ContextVar("work", default=10_000_000_000)  # situations times combinations; the page allows less
 RESULTS = 50_000_000  # situations times distinct results
 PRINTED = 20_000  # situations in one table for people
+COMPARED = 120  # rules times characters
 
 ATTACKS = 50  # by one creature in a round
 COMBATANTS = 5_000

@@ -68,7 +68,7 @@ def grant(settings: Mapping[str, Any], kind: Class | None, fighter: int | None, 
 def _progression(given: object) -> list[tuple[int, int]]:
     text = plain(str(given)[:200]).lower().strip()
     steps = []
-    for part in re.split(r" and |[;,]", _PROGRESSIONS.get(text, text)):
+    for part in re.split(r" and |;", _PROGRESSIONS.get(text, text)):
         step = re.fullmatch(r" ?([1-9])(/2)?(?: from (?:level )?(\d\d?))? ?", part)
         if not step or step[0].strip().startswith("1/2"):
             raise InputError(

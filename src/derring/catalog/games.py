@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from derring import files, limits
 from derring.catalog.definitions import check_formulas, check_name, locate
@@ -45,6 +46,7 @@ class _File(Struct):
     title: str = ""
     origin: str = ""
     caveats: tuple[str, ...] = ()
+    provisional: bool = False  # its class tables could not be checked, and answers say so
     descending: bool = False  # whether its stat blocks print descending AC
     critical: Literal["double-dice", "double", "maximum"] = "double-dice"
     levels: int = 14
@@ -131,6 +133,7 @@ class Game:
                 raise FileError(f"a game may have {limits.RULE_PARTS} classes.")
         self.name, self.title, self.origin, self.caveats = name, file.title or name, file.origin, file.caveats
         self.descending, self.critical, self.levels = file.descending, file.critical, file.levels
+        self.provisional = file.provisional
         self.armour = {"none": 10, "shield": 1} | files.lower_keys(file.armour)
         self.classes: dict[str, Class] = {}
         for key, entry in ({MONSTER: {"values": {"base": "level"}}} | tables).items():
@@ -157,7 +160,7 @@ class Game:
     @cached_property
     def as_target(self) -> dict[str, Formula]:
         """The monster's values, worked out from the target's hit dice."""
-        return self.monster.compiled("target.", {"level": "hd"})
+        return self.monster.compiled("target.", {"level": "hd", "hd_plus": "target.hd_plus"})
 
     def with_flag(self, flag: str) -> list[Class]:
         return [kind for kind in self.classes.values() if kind.flags[flag]]
@@ -168,7 +171,7 @@ class Game:
         if stance.fighters_only and not fighter:
             raise InputError(f"Only a fighter may take the stance {key}. If this is one, add fighter=true.")
         if fighter and stance.fighter_ac is not None:
-            return Stance(stance.attack, stance.fighter_ac, attacks=stance.attacks, reckless=stance.reckless)
+            return replace(stance, ac=stance.fighter_ac)
         return stance
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -141,10 +141,13 @@ def proper_name(typed: str) -> str:
     return _SYNONYMS.get(name, name)
 
 
-def tidy(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Settings under their proper names, with descending AC and THAC0 turned into ac and attack."""
+def tidy(*settings: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Settings under their proper names, with descending AC and THAC0 turned into ac and attack.
+
+    A name may come twice, in one of these or in two, only with the same value.
+    """
     tidied: dict[str, Any] = {}
-    for key, value in settings.items():
+    for key, value in chain.from_iterable(part.items() if isinstance(part, Mapping) else part for part in settings):
         name = proper_name(key)
         if value is None:
             continue

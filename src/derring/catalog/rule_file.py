@@ -14,7 +14,7 @@ from derring import files, limits
 from derring.catalog.definitions import check_formulas, check_name, is_path, locate
 from derring.catalog.features import TABLE_WORDS
 from derring.catalog.inputs import STANDARD, Input, tidy
-from derring.catalog.rules import FATES, Choice, Fate, Outcome, Roll, Rule
+from derring.catalog.rules import FATES, Choice, Outcome, Roll, Rule
 from derring.catalog.stunts import key
 from derring.errors import FileError, InputError, LimitError, place, quote, suggest
 from derring.formula import syntax
@@ -63,7 +63,7 @@ def split_rule(given: RuleLike) -> tuple[Rule, dict[str, Any]]:
     if not isinstance(given, str):
         return load_rule(given), {}
     name, *pairs = re.split(r"[:,] ?(?=[\w-]+=)", given)
-    return load_rule(name), tidy(dict(pair.split("=", 1) for pair in pairs))
+    return load_rule(name), tidy(pair.partition("=")[::2] for pair in pairs)
 
 
 def load_rule(name: files.PathLike) -> Rule:
@@ -181,7 +181,7 @@ class _Reader:
         for number, table in enumerate(tables, 1):
             with place(f"{self.name}, {(where := f'outcome {number}')}"):
                 entry = files.convert(table, _OutcomeTable, _TOP)
-                fate: Fate = FATES[FATES.index(files.one_of(entry.stunt, FATES, "result"))]
+                fate = files.one_of(entry.stunt, FATES, "result")
                 with place("choices"):
                     listed = [files.convert(choice, Choice) for choice in entry.choices]
                 choices = tuple(replace(choice, name=key(choice.name), say=_sentence(choice.say)) for choice in listed)

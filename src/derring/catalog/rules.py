@@ -49,6 +49,12 @@ class Outcome(Struct, frozen=True):
     choices: tuple[Choice, ...]
     chooser: Literal["attacker", "defender"]
 
+    def form(self, choice: Choice | None) -> str:
+        """How much of the stunt befalls the target: full, lesser or none."""
+        if self.choices:
+            return choice.effect if choice else "none"
+        return {"success": "full", "partial": "lesser"}.get(self.stunt, "none")
+
 
 class Verdict(NamedTuple):
     """All that the dice decide. On a grid, any field but the first may be an array."""

@@ -18,6 +18,7 @@ from derring.formula.compiler import Run, Value
 from derring.formula.scope import Scope
 
 Array = NDArray[Any]
+TINY = 1e-9  # two chances or means that differ by less are equal
 _CHUNK = 2_000_000  # cells worked on at once
 
 

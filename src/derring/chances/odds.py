@@ -11,7 +11,7 @@ from derring import files, limits
 from derring.catalog.games import Game
 from derring.catalog.inputs import Input, Sweep
 from derring.catalog.rule_file import RuleLike
-from derring.catalog.rules import FATES, Choice, Verdict
+from derring.catalog.rules import FATES, Verdict
 from derring.chances.damage import Blow
 from derring.chances.grid import Array, Counts, Grid, count
 from derring.dice.notation import Dice, parse_dice
@@ -106,12 +106,10 @@ class Odds(Result, frozen=True):
         """The mean of the first blow, and of a manoeuvre's further blows on the same target if all land."""
         at = self.situation
         outcome = at.rule.outcomes[verdict.outcome]
-        choice = outcome.choices[0] if outcome.choices else Choice("", "")
-        form = {"success": "full", "partial": choice.effect}.get(outcome.stunt, "none")
-        hit, reduction = (
-            verdict.hit or (outcome.stunt == "partial" and choice.hit),
-            at.target.reduction if at.target else 0,
-        )
+        choice = at.choice(outcome) or next(iter(outcome.choices), None)
+        locked = at.stunt and at.rule.needs.get(at.stunt.name, 1) > verdict.effects
+        form = "none" if locked else outcome.form(choice)
+        hit, reduction = verdict.hit or bool(choice and choice.hit), at.target.reduction if at.target else 0
         swung = verdict.damage(weapon, at.game.critical)
         if not at.stunt or (form == "none" and not outcome.follow):
             return Blow(swung if hit else None, reduction=reduction).mean(), 0

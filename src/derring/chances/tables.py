@@ -8,6 +8,7 @@ import numpy as np
 
 from derring import limits
 from derring.catalog.rules import FATES
+from derring.chances.grid import TINY
 from derring.chances.odds import TYPICAL_WEAPON, Odds
 from derring.report.blocks import Bar, Block, Cell, Table, Text, percent, word
 from derring.situation import explain
@@ -30,6 +31,11 @@ def report(odds: Odds) -> list[Block]:
     notes = explain.describe(at, {**(plain.known if plain else {}), **odds.known})
     if at.values.get("modifier") and "modifier" not in odds.known:
         notes.append("The modifier touches none of this rule's dice.")
+    several = (
+        len(at.attacks or ()) > 1 or "extra_attacks" in at.words or (at.kind and at.kind.table.extra_attacks != "off")
+    )
+    if plain and several and at.rule.whole_action:
+        notes.append("A try takes the place of all the round's attacks, and each of them deals the plain damage shown.")
     if plain:
         notes.append(f"Damage is the mean for one try, with {weapon_used(odds)}.")
     else:
@@ -50,7 +56,7 @@ def weapon_used(odds: Odds) -> str:
 
 
 def _mean(damage: float) -> str:
-    return f"{damage + 1e-9:.2f}"  # a half rounds up
+    return f"{damage + TINY:.2f}"  # a half rounds up
 
 
 def _single(odds: Odds, plain: Odds | None) -> list[Block]:
@@ -59,11 +65,11 @@ def _single(odds: Odds, plain: Odds | None) -> list[Block]:
     blocks: list[Block] = [Table(["result", "chance", "exactly"], rows)]
     if plain:
         mine, theirs = odds.damage()[0], plain.damage()[0]
-        cost = "nothing" if theirs - mine < 1e-9 else f"{_mean(theirs - mine)} of that" if mine else "all of that"
+        cost = "nothing" if theirs - mine < TINY else f"{_mean(theirs - mine)} of that" if mine else "all of that"
         hits = percent(plain.share(hit=True)[0])
         said = f"A plain attack hits {hits} of the time, for {_mean(theirs)} damage on average."
         blocks.append(
-            Text(f"{said} Trying costs {cost}." if mine < theirs + 1e-9 else f"{said} This deals {_mean(mine)}.")
+            Text(f"{said} Trying costs {cost}." if mine < theirs + TINY else f"{said} This deals {_mean(mine)}.")
         )
     return blocks
 

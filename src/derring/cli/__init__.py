@@ -16,9 +16,10 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="replace")
+            saved = not stream.isatty() and "PYTHONIOENCODING" not in os.environ  # Windows would use a code page
+            stream.reconfigure(encoding="utf-8" if saved else None, errors="replace")
     try:
-        code = derring.main(prog_name="derring", standalone_mode=False)
+        code = derring.main(prog_name="derring", standalone_mode=False, windows_expand_args=False)
     except click.ClickException as error:
         context = getattr(error, "ctx", None)
         number = re.fullmatch(r"-\d", getattr(error, "option_name", ""))

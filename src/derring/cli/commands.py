@@ -56,10 +56,10 @@ def _rule_and_stunt(given: tuple[str, ...], flags: dict[str, Any]) -> dict[str, 
         if word not in shipped("rules") and not word.endswith(".toml") and "=" not in word:
             if plain[1:]:
                 raise InputError(f"{quote(word)} is not a rule. For a stunt, use quotes: {quote(' '.join(plain))}.")
-            return settings | {"stunt": plain[0]}
+            return shell.with_words(settings, stunt=plain[0])
         if not plain[1:] and find_stunt(word, own.stunts).listed and word in shipped("rules"):
             raise AmbiguousError(f'{quote(word)} is both a rule and a stunt. Write rule={word}, or "{word} him".')
-    return settings | dict(zip(("rule", "stunt"), plain, strict=False))
+    return shell.with_words(settings, **dict(zip(("rule", "stunt"), plain, strict=False)))
 
 
 @derring.command()
@@ -174,7 +174,7 @@ def check(words: tuple[str, ...], style: str | None, as_json: bool, **flags: Any
 
 def _one(name: str, given: tuple[str, ...], flags: dict[str, Any]) -> dict[str, Any]:
     plain, settings = split(given, 1, flags)
-    return settings | dict(zip([name], plain, strict=False))
+    return shell.with_words(settings, **dict(zip([name], plain, strict=False)))
 
 
 @derring.command()

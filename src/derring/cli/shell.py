@@ -112,9 +112,7 @@ def split(given: Iterable[str], most: int | None, flags: dict[str, Any]) -> tupl
             key = "as_" if name == "as" else name
             if name in _OPTIONS and key not in flags:
                 raise InputError(f"There is no setting {quote(name)} here.")
-            if settings.get(key, value) != value:
-                tidy({name: settings[key], name.upper(): value})
-            settings[key] = value
+            settings[key] = tidy({name: settings.get(key)}, {name: value})[name]
         elif re.match("[\u2010-\u2015\u2212][a-z]", word):
             raise InputError(f"{quote(word)} starts with a long dash. Type two short ones: --{word[1:40]}.")
         else:
@@ -124,6 +122,11 @@ def split(given: Iterable[str], most: int | None, flags: dict[str, Any]) -> tupl
             f"{quote(plain[-1])} is one word too many. Put quotes round a phrase, and write a setting as ac=14."
         )
     return plain, settings
+
+
+def with_words(settings: dict[str, Any], **plain: str) -> dict[str, Any]:
+    """The settings with what the plain words stand for, which they may not contradict."""
+    return settings | tidy({name: settings.get(name) for name in plain}, plain)
 
 
 def ask(question: str, read: Callable[[str], Any]) -> Any:

@@ -96,7 +96,7 @@ class _Judge:
         worth = np.array([self.worth(a, t, weapon, move) for move in options])
         if options[0] == PLAIN and plan.rule.whole_action:
             worth[0] *= len(member.damage) + member.features.halves / 2 - 1
-        defender = options[0] != PLAIN and plan.rule.outcomes[options[0][1]].chooser == "defender"
+        defender = options[0] != PLAIN and plan.rule.outcomes[options[0].outcome].chooser == "defender"
         return -worth if defender else worth
 
     def worth(self, a: int, t: int, weapon: Dice, move: Move) -> Array:
@@ -126,7 +126,7 @@ class _Judge:
                 yield np.outer([1, _RENEWAL], gained * np.minimum(condition.rounds, life))
         if row.then:
             options = np.array([self.worth(a, t, weapon, move) for move in row.then])
-            defender = len(row.then) > 1 and self.compiled.plan.rule.outcomes[row.then[0][1]].chooser == "defender"
+            defender = len(row.then) > 1 and self.compiled.plan.rule.outcomes[row.then[0].outcome].chooser == "defender"
             yield options.min(axis=0) if defender else options.max(axis=0)
         if row.fan:
             blows = int(min(sides[side]["targets"], sides[1 - side]["size"]) * sides[side]["blows"]) - 1

@@ -46,7 +46,7 @@ class Compiled:
                     self._pair(a, t)
         # The options of a choice are told apart by their order, so they must be numbered side by side.
         later = {move for offers in self.offers.values() for move in offers} - {PLAIN, STUNT}
-        self.moves = [PLAIN, STUNT, *sorted(later, key=lambda move: (move[1:], move[0]))]
+        self.moves = [PLAIN, STUNT, *sorted(later)]
         self.rows: list[Row] = []
         self._rows: list[tuple[int, ...]] = []
         self._chances: list[float] = []
@@ -80,7 +80,12 @@ class Compiled:
             self.offers[a, t, weapon] = offers
 
     def _count(self, at: Situation) -> Counts:
-        for name, trail in at.survey(typical=True).lacking.items():
+        survey = at.survey(typical=True)
+        if at.target and "hd" in survey.known and "hd" not in at.values:  # which is otherwise only typical
+            raise MissingError(
+                f"the rule {at.rule.name} needs {at.target.name}'s hit dice. Add hd = ... to its entry.", "hd"
+            )
+        for name, trail in survey.lacking.items():
             reason = f" to work out {trail[0]}" if trail[0] in at.inputs and trail[0] != name else ""
             whose = f"{at.target.name}'s" if at.target and at.inputs[name].of == "target" else "its"
             raise MissingError(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from derring.catalog.inputs import STANDARD
 from derring.errors import join
 from derring.fight.arena import Compiled
 from derring.report.blocks import word
@@ -49,6 +50,8 @@ def _lines(compiled: Compiled) -> Iterable[str]:
     if plan.rule.choices and stunting and all(side.policy != "best" for side in plan.sides):
         taken = dict.fromkeys(side.choice or plan.rule.choices[0] for side in plan.sides)
         yield f"On a partial result, the choice is {join(taken, 'or')}."
-    naturals = plan.situation(plan.members[0], plan.members[-1]).values.get("naturals", True)
+    naturals = STANDARD["naturals"].one(
+        "naturals", {"naturals": True, **plan.game.settings, **plan.settings}["naturals"]
+    )
     targets = join(dict.fromkeys(side.targets for side in plan.sides))
     yield f"Game {plan.game.name}, naturals={word(naturals)}, morale={word(plan.morale)}, targets {targets}."

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from derring.chances.damage import Blow
-from derring.chances.grid import Array
+from derring.chances.grid import TINY, Array
 from derring.errors import InputError, LimitError, MissingError
 from derring.fight.arena import Compiled
 from derring.fight.assumptions import assumptions
@@ -16,7 +16,6 @@ from derring.report.blocks import Block, Table, Text, percent
 from derring.report.result import Result
 
 Chances = tuple[float, float, float]
-_WORTHWHILE = 1e-9
 
 
 class Duel(Result, frozen=True):
@@ -46,11 +45,11 @@ class Duel(Result, frozen=True):
     def advice(self) -> Iterator[str]:
         if self.gain is None:
             return
-        (me, foe), right = self._names(), self.gain > _WORTHWHILE
+        (me, foe), right = self._names(), self.gain > TINY
         worth = self.policies["best"][self.side] - self.policies["never"][self.side]
         if not right.any():
             yield f"With no effects in force, {self.stunt} is never better than a plain attack."
-        elif (self.gain > -_WORTHWHILE).all():
+        elif (self.gain > -TINY).all():
             yield f"With no effects in force, {self.stunt} is never worse than a plain attack."
         else:
             mine, theirs = (np.flatnonzero(right.any(axis=axis)) + 1 for axis in (1, 0))
@@ -66,10 +65,10 @@ class Duel(Result, frozen=True):
         yield f"Best play adds {100 * abs(worth):.2f} points to {me}'s chance of winning, over never trying it."
 
     def _map(self) -> Iterator[Block]:
-        if self.gain is None or not (self.gain > _WORTHWHILE).any():
+        if self.gain is None or not (self.gain > TINY).any():
             return
         mine, theirs = (np.unique(np.linspace(1, most, 12).round().astype(int)).tolist() for most in self.gain.shape)
-        signs = np.where(self.gain > _WORTHWHILE, "S", np.where(self.gain < -_WORTHWHILE, ".", "="))
+        signs = np.where(self.gain > TINY, "S", np.where(self.gain < -TINY, ".", "="))
         rows = [[str(hp), *(str(signs[hp - 1, other - 1]) for other in theirs)] for hp in reversed(mine)]
         me, foe = self._names()
         title = f"When {me} acts first: S stunt, . attack, = either. Down, {me}'s hit points; across, {foe}'s"

@@ -9,10 +9,20 @@ from derring.chances.damage import Blow
 from derring.dice.notation import Dice
 from derring.fight.plan import Member, Plan
 
-Move = tuple[str, int, int]  # a name, with an outcome and its count of effects where it needs them
-PLAIN: Move = ("plain", 0, 0)
-STUNT: Move = ("stunt", 0, 0)
-FOLLOW: Move = ("follow", 0, 0)  # a manoeuvre's further attack, rolled
+
+class Move(NamedTuple):
+    """Sorted, the choices of one partial result stand side by side."""
+
+    kind: str  # plain, stunt, follow, choice, reversal, hit-back, or a form: full, lesser or none
+    outcome: int = 0
+    effects: int = 1
+    choice: int = 0
+    armed: bool = False  # with a weapon blow
+    again: bool = False  # a manoeuvre's further blow
+
+
+PLAIN, STUNT, HIT_BACK = Move("plain"), Move("stunt"), Move("hit-back")
+FOLLOW = Move("follow")  # a manoeuvre's further attack, rolled
 ROLLED = (PLAIN, STUNT, FOLLOW)
 
 
@@ -47,10 +57,10 @@ class Moves:
         if outcome.stunt == "success":
             row = self.landed("full", verdict.effects, weapon if verdict.hit or self.stunt.attacks else None)
         elif outcome.stunt == "reversal":
-            row = hit._replace(then=(("reversal", *where),))
+            row = hit._replace(then=(Move("reversal", *where),))
         elif outcome.stunt == "partial":
-            then = tuple((f"choice {number}", *where) for number in self.choices(verdict.outcome))
-            row = (Row() if self.stunt.attacks else hit)._replace(then=then or (("lesser", *where),))
+            then = tuple(Move("choice", *where, number) for number in self.choices(verdict.outcome))
+            row = (Row() if self.stunt.attacks else hit)._replace(then=then or (Move("lesser", *where),))
         else:
             row = hit
         if outcome.follow and self.stunt.several:
@@ -68,25 +78,24 @@ class Moves:
 
     def certain(self, move: Move) -> Row:
         """What a move that needs no roll does."""
-        (name, _, number), index, won = move[0].partition(" "), move[1], move[2]
-        if name == "choice":
-            return self.chosen(self.plan.rule.outcomes[index].choices[int(number)], move)
-        if name == "none":
-            return Row(self.blow(self.weapon if number == "armed" else None), say="hits" if number else "does no harm")
-        if name in ("full", "lesser"):  # "full again" is a manoeuvre's further blow
-            row = self.landed(name, won, self.weapon if self.stunt.attacks or number == "armed" else None)
-            return row._replace(fan=None, say="lands another blow") if number == "again" else row
+        if move.kind == "choice":
+            return self.chosen(self.plan.rule.outcomes[move.outcome].choices[move.choice], move)
+        if move.kind == "none":
+            return Row(self.blow(self.weapon), say="hits") if move.armed else Row(say="does no harm")
+        if move.kind in ("full", "lesser"):
+            row = self.landed(move.kind, move.effects, self.weapon if self.stunt.attacks or move.armed else None)
+            return row._replace(fan=None, say="lands another blow") if move.again else row
         struck = next(iter(self.target.creature.attacks(self.plan.game) or ()), None)  # even from a parry
-        if name == "reversal":
-            marks = tuple((stunt, stunt.full) for stunt in self.won(won))
-            blow = Blow(struck if self.stunt.attacks else None, tuple(effect for _, effect in marks))
-            fan = ("hit-back", 0, 0) if self.stunt.several else None
-            return Row(blow._replace(reduction=self.actor.creature.reduction), True, marks, fan=fan, say="suffers it")
-        return Row(Blow(struck, reduction=self.actor.creature.reduction), back=True, say="is hit in return")
+        reduction = self.actor.creature.reduction
+        if move == HIT_BACK:
+            return Row(Blow(struck, reduction=reduction), back=True, say="is hit in return")
+        marks = tuple((stunt, stunt.full) for stunt in self.won(move.effects))
+        blow = Blow(struck if self.stunt.attacks else None, tuple(effect for _, effect in marks), reduction=reduction)
+        return Row(blow, back=True, marks=marks, fan=HIT_BACK if self.stunt.several else None, say="suffers it")
 
     def chosen(self, choice: Choice, move: Move) -> Row:
-        effect = (f"{choice.effect}{' armed' if choice.hit else ''}", move[1], move[2])
-        row = self.certain(("hit-back", 0, 0))._replace(then=(effect,)) if choice.free_hit else self.certain(effect)
+        effect = Move(choice.effect, effects=move.effects, armed=choice.hit)
+        row = self.certain(HIT_BACK)._replace(then=(effect,)) if choice.free_hit else self.certain(effect)
         return row._replace(say=f'{row.say}, by the choice "{choice.name}"')
 
     def won(self, count: int) -> list[Stunt]:
@@ -104,7 +113,7 @@ class Moves:
         marks = tuple((stunt, getattr(stunt, form)) for stunt in self.won(count))
         half = bool(self.stunt.attacks) and getattr(self.stunt, form).half
         blow = self.blow(weapon)._replace(effects=tuple(effect for _, effect in marks), half_weapon=half)
-        fan = (f"{form} again", 0, 1) if self.stunt.several else None
+        fan = Move(form, again=True) if self.stunt.several else None
         return Row(blow, marks=marks, fan=fan, say=f"gets the {form} effect")
 
     def blow(self, weapon: Dice | None) -> Blow:

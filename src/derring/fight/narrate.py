@@ -9,6 +9,7 @@ from derring.fight import layout
 from derring.fight.advice import advise
 from derring.fight.arena import Compiled
 from derring.fight.assumptions import assumptions
+from derring.fight.moves import ROLLED
 from derring.fight.plan import Setup, Source
 from derring.fight.simulator import Run, some_seed
 from derring.report.blocks import Block, Text, percent
@@ -80,7 +81,7 @@ def _lines(compiled: Compiled, names: list[str], story: Array) -> Iterator[tuple
         else:
             hurt, stunt = names[actor if row.back else target], compiled.plan.sides[side].stunt
             tried = f"tries {stunt.name} on" if stunt and row.fate else "attacks"
-            rolled = phase == layout.STRIKE and compiled.moves[move][0] in ("plain", "stunt", "follow")
+            rolled = phase == layout.STRIKE and compiled.moves[move] in ROLLED
             line = f"{names[actor]} {row.say}"
             if rolled:
                 line = f"{names[actor]} {tried} {names[target]}: {row.say} ({percent(chance, 0)})"

@@ -15,12 +15,12 @@ from derring.catalog.inputs import STANDARD, Input, tidy
 from derring.catalog.rules import PLAIN_ATTACK, Rule
 from derring.catalog.stunts import Stunt, find_stunt
 from derring.dice.notation import Dice, plain
-from derring.errors import FileError, InputError, LimitError, MissingError, place
+from derring.errors import AmbiguousError, FileError, InputError, LimitError, MissingError, place
 from derring.roster.creature import Creature, checked_class, parse_class
 from derring.roster.names import pasted
 from derring.roster.statblock import split_name
 from derring.roster.table import Table, load_table, starter
-from derring.situation.build import check_names, choose_rule, situate
+from derring.situation.build import check_names, choose_rule, situate, stance_name
 from derring.situation.model import Situation
 
 Source = files.PathLike | Table | None
@@ -80,48 +80,49 @@ class Setup:
         self.names = load_table(table) if fight and table else self.file
         self.named = [[names] if isinstance(names, str) else list(names) for names in (party, foes)]
         self.typed = tidy(settings)
+        self.inputs = {**STANDARD, **NUMBERS, "morale": Input(flag=True)}
         rules = [self._rule(rule)[0] for rule in self._values("rule", self.typed.get("rule"))]
         check_names(self.typed, rules, (*_WORDS, "damage"))
-        self.inputs = {**STANDARD, **NUMBERS, "morale": Input(flag=True)}
+        self.home = rules[0].game  # one game serves every rule of a sweep, or the comparison would not be fair
         self.inputs |= {name: spec for rule in rules for name, spec in {**rule.inputs, **rule.options}.items()}
 
     def _rule(self, rule: Any) -> tuple[Rule, dict[str, Any], dict[str, Any]]:
         return choose_rule(rule or self.file.settings.get("rule") or PLAIN_ATTACK, self.file)
 
     def _values(self, name: str, given: Any) -> Sequence[Any]:
-        if name in _WORDS and name not in (*NUMBERS, "morale"):
-            parts = plain(given).split(",") if isinstance(given, str) and name != "rule" else given
-            parts = _split_rules(given) if isinstance(given, str) and name == "rule" else parts
-            return (
-                [part.strip() if isinstance(part, str) else part for part in parts]
-                if isinstance(parts, list | tuple)
-                else [given]
-            )
-        read = self.inputs[name].read(name, given) if name in self.inputs else given
-        return read if isinstance(read, tuple) else [read]
+        if name in self.inputs:
+            read = self.inputs[name].read(name, given)
+            return read if isinstance(read, tuple) else [read]
+        if isinstance(given, str):
+            return [part.strip() for part in (_split_rules(given) if name == "rule" else plain(given).split(","))]
+        return given if isinstance(given, list | tuple) else [given]
 
     def variants(self) -> list[dict[str, Any]]:
         values = {name: self._values(name, given) for name, given in self.typed.items()}
+        if any("from" in str(part) for part in values.get("extra_attacks", ())[1:]) and isinstance(
+            self.typed["extra_attacks"], str
+        ):
+            raise AmbiguousError(
+                'In extra_attacks a comma compares two settings. For one, write "3/2 from 7 and 2 from 13".'
+            )
         if not 0 < (count := prod(map(len, values.values()))) <= limits.VARIANTS:
             raise LimitError(f"That is {count:,} settings to compare, and the limit is {limits.VARIANTS}. Sweep fewer.")
         return [dict(zip(values, chosen, strict=True)) for chosen in product(*values.values())]
 
     def plan(self, typed: Mapping[str, Any]) -> Plan:
         rule, options, stored = self._rule(typed.get("rule"))
-        settings = stored | dict(typed) | options
+        settings = stored | tidy(typed, options)
         if wrong := settings.keys() & _ONE_EACH:
             raise InputError(
                 f"In a fight, {min(wrong)} belongs to one creature. Put it under its [[party]] or [[foes]]."
             )
-        # One game serves every rule of a sweep, or the comparison would not be fair.
-        first = self._rule(self._values("rule", self.typed.get("rule"))[0])[0]
-        game = load_game(str(settings.get("game") or first.game))
+        game = load_game(str(settings.get("game") or self.home))
         stunts = {**self.names.stunts, **self.file.own_stunts}
         sides = tuple(self._side(settings, prefix, rule, stunts) for prefix in ("", "foe_"))
         if sides[0].policy == sides[1].policy == "best":
             raise InputError("Only one side can play best. Set policy or foe_policy to never or always.")
         members = [
-            _member(creature, side, game, settings, typed)
+            _member(_with_facts(creature, side, rule, settings, typed), side, game, settings, typed)
             for side in (0, 1)
             for creature in self._creatures(side, game, game if "game" in settings else None)
         ]
@@ -129,7 +130,10 @@ class Setup:
             raise LimitError(
                 f"A fight may have {limits.KINDS} entries and {limits.COMBATANTS:,} combatants. Use count."
             )
-        read = {name: value for name, value in settings.items() if name in (*_EVERYONE, *rule.options, *rule.inputs)}
+        read = {name: value for name, value in settings.items() if name in (*_EVERYONE, *rule.options)}
+        for side, key in enumerate(("stance", "foe_stance")):
+            if key in typed and all(m.creature.stance != typed[key] for m in members if m.side == side):
+                raise InputError(f"Nobody on that side may take the stance {typed[key]}, which is for fighters.")
         morale = self.inputs["morale"].one("morale", settings.get("morale", True))
         reach = grant(settings, None, False, None).reach
         return Plan(rule, game, stunts, read, tuple(members), (sides[0], sides[1]), bool(morale), reach)
@@ -181,19 +185,25 @@ def _split_rules(text: str) -> list[str]:
     return rules
 
 
+def _with_facts(
+    creature: Creature, side: int, rule: Rule, settings: Mapping[str, Any], typed: Mapping[str, Any]
+) -> Creature:
+    """A fact about an attacker is the party's, and one about a target the foes'. Its own beats the file's."""
+    inputs, role = {**STANDARD, **rule.inputs}, ("attacker", "target")[side]
+    facts = {n: v for n, v in settings.items() if n in inputs and n not in _EVERYONE and inputs[n].of == role}
+    monster = dict.fromkeys(FLAGS, False) if side and not creature.kind else {}  # unless it says otherwise
+    merged = monster | facts | creature.inputs | {name: value for name, value in facts.items() if name in typed}
+    with place(creature.name):
+        return creature.but(inputs=merged | {n: inputs[n].one(n, value) for n, value in merged.items() if n in inputs})
+
+
 def _member(creature: Creature, side: int, game: Game, settings: Mapping[str, Any], typed: Mapping[str, Any]) -> Member:
     with place(creature.name):
-        if side == 0:
-            party = {name: value for name, value in settings.items() if name in STANDARD and name not in _EVERYONE}
-            inputs = party | creature.inputs | {name: value for name, value in party.items() if name in typed}
-            creature = checked_class(creature.but(inputs=inputs), game)
-        elif not creature.kind:  # a foe is a monster unless it says otherwise
-            creature = creature.but(inputs=dict.fromkeys(FLAGS, False) | creature.inputs)
-        fighter, kind = creature.number("fighter", game), creature.in_game(game)
-        if (stance := settings.get(("stance", "foe_stance")[side])) and (
-            fighter or not game.stance(stance, True).fighters_only
-        ):
-            creature = creature.but(stance=str(stance))
+        creature = checked_class(creature, game)
+        fighter, kind, key = creature.number("fighter", game), creature.in_game(game), ("stance", "foe_stance")[side]
+        creature = creature.but(
+            stance=stance_name(game, settings.get(key), None if key in typed else creature, fighter)
+        )
         points = creature.hp or tuple(Dice(plus=hp) for hp in [creature.number("hp", game)] if hp)
         damage = creature.attacks(game)
         needed = {"hp": points or None, "ac": creature.number("ac", game), "damage": damage}

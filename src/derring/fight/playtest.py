@@ -176,7 +176,7 @@ def playtest(
 ) -> Playtest:
     """Play a fight many times over. `progress` hears the share that is done, and may raise to stop."""
     fights = Input(min=1, max=limits.FIGHTS).one("fights", str(fights).replace(",", "").replace("_", ""))
-    seed = some_seed(seed)
+    seed, cores = some_seed(seed), cores and Input(min=1, max=1024).one("cores", cores)
     setup = Setup(fight, table, as_, vs, settings)
     variants = setup.variants()
     prepared = [Compiled(setup.plan(typed)) for typed in variants]

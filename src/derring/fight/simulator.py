@@ -17,7 +17,7 @@ from derring.fight.layout import DOWN, INITIATIVE, OVER, STRIKE, TURN, UP, Arena
 
 PATIENCE = 10_000  # rounds without a wound, after which a fight is a draw even if one is still possible
 TALLY = np.dtype([(name, "i8") for name in ("fell", "dealt", "tried", "landed")])  # for each combatant
-WIN, LOSE, DRAW, ROUNDS = range(4)
+ROUNDS = 3  # its place among the ends, after wins, losses and draws
 LINE = np.dtype(
     [
         *((name, "i8") for name in ["phase", "side", "actor", "target", "move", "drawn", "row", "damage", "left"]),

@@ -27,7 +27,7 @@ class Creature(Struct, frozen=True):
     morale: int | None = None
     reduction: int = 0
     count: int = 1
-    stance: str = "standard"
+    stance: str = ""
     derived: tuple[str, ...] = ()
     ignored: tuple[str, ...] = ()
 

@@ -32,7 +32,7 @@ def roll(
 ) -> Ruling:
     """Rule on one stunt. `dice` are faces already rolled; `ask` is called for any fact or face that is missing."""
     at = situate(rule, settings, stunt=stunt, game=game, attacker=as_, target=vs, table=table)
-    ruling, at = rule_on(at, stunt or "", Faces(dice, read_seed(seed), ask))
+    ruling, at = rule_on(at, str(stunt or ""), Faces(dice, read_seed(seed), ask))
     if log:
         from derring.ruling.history import record
 

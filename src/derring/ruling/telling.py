@@ -1,6 +1,5 @@
 """All that follows from a verdict: damage, effects, choices and further attacks."""
 
-from derring import files
 from derring.catalog.features import grant
 from derring.catalog.rules import Choice, Verdict
 from derring.catalog.stunts import EVERYONE, Effect, further_effects
@@ -31,14 +30,9 @@ class Telling:
         self.to_pick = max(0, verdict.effects - bool(declared)) if self.outcome.counted or self.lines else 0
 
     def ruling(self) -> Ruling:
-        at, outcome, verdict, choice = self.at, self.outcome, self.verdict, self.chosen()
-        if outcome.stunt == "partial" and not outcome.choices:
-            self.strike("lesser", verdict.hit)
-        elif choice:
-            self.lines.append(f"Chosen: {choice.say}")
-            self.strike(choice.effect, verdict.hit or choice.hit)
-        else:
-            self.strike("full" if outcome.stunt == "success" else "none", verdict.hit)
+        at, outcome, verdict, choice = self.at, self.outcome, self.verdict, self.at.choice(self.outcome)
+        self.lines += [f"Chosen: {choice.say}"] if choice else []
+        self.strike(outcome.form(choice), verdict.hit or bool(choice and choice.hit))
         self.backlash(choice)
         self.features()
         known = {name: self.trace.known[name] for name in at.inputs if name in self.trace.known}
@@ -75,13 +69,6 @@ class Telling:
             unused=unused,
             notes=(*notes, *describe(at, known)),
         )
-
-    def chosen(self) -> Choice | None:
-        offered = self.at.rule.choices
-        if "choice" not in self.at.words or not offered:
-            return None
-        name = files.one_of(self.at.words["choice"], offered, "choice")
-        return next((choice for choice in self.outcome.choices if choice.name == name), None)
 
     def option(self, choice: Choice) -> Option:
         effect = self.told(getattr(self.stunt, choice.effect, None))

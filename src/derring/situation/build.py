@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from derring import files
 from derring.catalog.definitions import shipped
-from derring.catalog.features import FEATURES, FIGHT_WORDS, RULING_WORDS
+from derring.catalog.features import FEATURES, FIGHT_WORDS, RULING_WORDS, grant
 from derring.catalog.games import Game, Stance, load_game
 from derring.catalog.inputs import DESCENDING, STANDARD, Input, Sweep, tidy
 from derring.catalog.rule_file import RuleLike, load_rule, split_rule
@@ -74,15 +74,17 @@ def situate(
     attacker = typed.pop("as", attacker)
     chosen, options, stored = choose_rule(rule, table)
     check_names(typed, [chosen], (*FEATURES, *RULING_WORDS))
-    typed = tidy(typed | {name.upper(): value for name, value in options.items()})  # which refuses two that disagree
+    typed = tidy(typed, options)
     named = game or stored.get("game")
     played = load_game(named if isinstance(named, Game | os.PathLike) else str(named or chosen.game))
-    if isinstance(stunt, str):
-        stunt = find_stunt(stunt, table.stunts, table.allowed) if stunt.strip() else None
+    if not isinstance(stunt, Stunt | None):
+        stunt = find_stunt(str(stunt), table.stunts, table.allowed) if str(stunt).strip() else None
     inputs = {**STANDARD, **chosen.inputs, **chosen.options}
 
     def find(who: Who) -> Creature | None:
         creature = table.find(who, played, played if named else None) if isinstance(who, str) else who
+        if not isinstance(creature, Creature | None):
+            raise InputError(f'Name a character or monster in words, such as "fighter 4", not {quote(who)}.')
         if creature:
             with place(creature.name):
                 _check_stored(creature.inputs, chosen, table, ())
@@ -98,7 +100,11 @@ def situate(
         kind = attacker.in_game(played)
         layers.append((attacker.name, (kind.flags if kind else {}) | _own(attacker, inputs, "attacker")))
     if target:
-        numbers = {name: n for name, own in _AS_TARGET.items() if (n := target.number(own, played)) is not None}
+        saving = typed.get("save_against", stored.get("save_against")) if "foe_save" in chosen.reads else None
+        against = {"save_against": inputs["save_against"].one("save_against", saving)} if saving else {}
+        numbers = {
+            name: n for name, own in _AS_TARGET.items() if (n := target.number(own, played, against)) is not None
+        }
         layers.append((target.name, numbers | _own(target, inputs, "target")))
     values: dict[str, int | Sweep] = {"hd_plus": attacker.hd_plus} if attacker else {}
     sources = {}
@@ -113,24 +119,51 @@ def situate(
             f'{chosen.name} does not show whether low or high is good on "{chosen.unsure}". For a modifier to '
             f'work, write {chosen.unsure} = {{ dice = "...", under = true }}, or false if high is good.'
         )
-    words = {name: value for name, value in (stored | typed).items() if name in (*FEATURES, *RULING_WORDS)}
+    words = _words(chosen, stored, attacker, typed)
+    at = Situation(chosen, played, table, stunt, attacker, target, inputs, values, sources, words, {})
+    return _with_stances(at, stored, typed)
+
+
+def _words(
+    rule: Rule, stored: Mapping[str, Any], attacker: Creature | None, typed: Mapping[str, Any]
+) -> dict[str, Any]:
+    words = {name: value for name, value in {**stored, **typed}.items() if name in (*FEATURES, "damage", "choice")}
+    grant(words, None, False, None)  # which checks the features' values
+    if "damage" not in typed and attacker and attacker.damage is not None:
+        words.pop("damage", None)
     if "damage" in words:
         words["damage"] = parse_attacks(words["damage"])
-    return _with_stances(Situation(chosen, played, table, stunt, attacker, target, inputs, values, sources, words, {}))
+    if "choice" in typed or ("choice" in words and rule.choices):
+        words["choice"] = files.one_of(words["choice"], rule.choices, f"choice in {rule.name} called")
+    return words
 
 
 def _own(creature: Creature, inputs: Mapping[str, Input], role: str) -> dict[str, Any]:
     return {name: value for name, value in creature.inputs.items() if name in inputs and inputs[name].of == role}
 
 
-def _with_stances(at: Situation) -> Situation:
+def stance_name(game: Game, usual: object, creature: Creature | None, fighter: object) -> str:
+    """A creature's own stance, or else the usual one if it may take that."""
+    if creature and creature.stance:
+        return creature.stance
+    return str(usual) if usual and (fighter == 1 or not game.stance(usual, True).fighters_only) else "standard"
+
+
+def _with_stances(at: Situation, stored: Mapping[str, Any], typed: Mapping[str, Any]) -> Situation:
     def stance(key: str, creature: Creature | None, fighter: object) -> Stance:
-        return at.game.stance(at.words.get(key, creature.stance if creature else "standard"), fighter == 1)
+        name = typed.get(key) or stance_name(at.game, stored.get(key), creature, fighter)
+        if fighter is None and key == "foe_stance":  # only a fighter could be in a fighter's stance
+            if at.game.stance(name, True).fighter_ac is not None:
+                raise MissingError(
+                    f"What {name} is worth depends on the foe's class. Name it with --vs, or add it to ac."
+                )
+            fighter = True
+        return at.game.stance(name, fighter == 1)
 
     mine = stance("stance", at.attacker, at.values.get("fighter"))
-    theirs = stance("foe_stance", at.target, at.target.number("fighter", at.game) if at.target else True)
-    if not mine.attacks and "stance" in at.words:
-        raise InputError(f"The stance {at.words['stance']} gives up the attack, so no stunt can be tried from it.")
+    theirs = stance("foe_stance", at.target, at.target and at.target.number("fighter", at.game))
+    if not mine.attacks:
+        raise InputError("That stance gives up the attack, so no stunt can be tried from it.")
     shifts = {"attack": mine.attack, "ac": theirs.ac, "defence": theirs.attack}
     if theirs.reckless and "reckless" not in at.values:
         at = at.adding({"reckless": True}, "its stance")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from derring.catalog.games import PUBLIC
-from derring.catalog.inputs import STANDARD
+from derring.catalog.inputs import STANDARD, Sweep
 from derring.errors import MissingError, join
 from derring.formula.compiler import Value
 from derring.formula.scope import UNKNOWN
@@ -23,6 +23,10 @@ def heading(at: Situation) -> str:
         f"against {at.target.name}" if at.target else "",
     ]
     return ", ".join(filter(None, parts))
+
+
+def span(name: str, values: Sweep) -> str:
+    return f"{name} {f'{values[0]} to {values[-1]}' if len(values) > 3 else join(map(word, values))}"
 
 
 def lacks(at: Situation, trail: list[str]) -> MissingError:
@@ -51,6 +55,7 @@ def require(at: Situation) -> Situation:
 def source(at: Situation, name: str) -> str:
     """Where a value came from, as the heading under which an answer lists it."""
     spec = at.inputs[name]
+    tables = f"{'provisional ' if at.game.provisional else ''}tables of {at.game.name}"
     if name in at.rule.options or name in _READINGS:
         return OPTIONS
     if name in at.sources:
@@ -62,12 +67,12 @@ def source(at: Situation, name: str) -> str:
     if name in ("fb", "save") and name not in (at.kind or at.game.typical[True]).own:
         return f"By a stand-in formula, as {at.game.name} gives none"
     if name in PUBLIC and at.kind:
-        return f"From the tables of {at.game.name}"
+        return f"From the {tables}"
     if name == "base" and "attack" in at.values:
         return "Taken as attack"
     if name in PUBLIC:
         stand_ins = [kind.name for sort, kind in at.game.typical.items() if at.values.get("fighter") != (not sort)]
-        return f"From the tables of {at.game.name} for the {join(stand_ins, 'or')}"
+        return f"From the {tables} for the {join(stand_ins, 'or')}"
     return "Typical" if spec.default is None else "By default"
 
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from derring.catalog.games import PUBLIC, Class, Game
 from derring.catalog.inputs import STANDARD, Input, Sweep
 from derring.catalog.rule_file import load_rule
-from derring.catalog.rules import PLAIN_ATTACK, Rule
+from derring.catalog.rules import PLAIN_ATTACK, Choice, Outcome, Rule
 from derring.catalog.stunts import Stunt
 from derring.dice.notation import Dice
 from derring.formula.compiler import Formula, Run, constant
@@ -42,10 +42,11 @@ class Situation(Struct, frozen=True):
     def kind(self) -> Class | None:
         return self.attacker.in_game(self.game) if self.attacker else None
 
-    def adding(self, values: Mapping[str, int | Sweep], source: str = GIVEN) -> "Situation":
+    def adding(self, values: Mapping[str, int | Sweep], source: str | None = GIVEN) -> "Situation":
         """The same with these values set, in this order and after all the others."""
         rest = {name: value for name, value in self.values.items() if name not in values}
-        return replace(self, values={**rest, **values}, sources={**self.sources, **dict.fromkeys(values, source)})
+        sources = {**self.sources, **dict.fromkeys(values, source)} if source else self.sources
+        return replace(self, values={**rest, **values}, sources=sources)
 
     def plain_attack(self) -> "Situation":
         """The same situation, with no stunt tried."""
@@ -80,10 +81,14 @@ class Situation(Struct, frozen=True):
             survey.value(self.damage_bonus)
         return survey
 
+    def choice(self, outcome: Outcome) -> Choice | None:
+        """How a partial result is taken, if that was said beforehand."""
+        return next((choice for choice in outcome.choices if choice.name == self.words.get("choice")), None)
+
     @property
     def attacks(self) -> tuple[Dice, ...] | None:
         """The damage of each of the attacker's attacks, where it was given."""
-        return self.words.get("damage") or (self.attacker.damage if self.attacker else None)
+        return self.words.get("damage", self.attacker and self.attacker.damage)  # type: ignore[no-any-return]
 
     @property
     def damage_bonus(self) -> str:
@@ -135,4 +140,5 @@ def _from_game(game: Game, kind: Class | None, typical: bool) -> dict[str, Run]:
         "defence": target("attack"),
         "foe_save": target("save"),
         "hd_plus": constant(0),
+        "target.hd_plus": constant(0),
     }

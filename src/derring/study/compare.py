@@ -7,25 +7,25 @@ from typing import Any
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
 
 from derring import files, limits
-from derring.catalog.features import FEATURES, RULING_WORDS
+from derring.catalog.features import RULING_WORDS
 from derring.catalog.games import Game
 from derring.catalog.inputs import STANDARD, Sweep, tidy
 from derring.catalog.rule_file import RuleLike, split_rule
+from derring.catalog.rules import Rule
 from derring.chances.grid import Array
 from derring.chances.odds import USUAL, Odds, compute, sweep_the_rest
 from derring.chances.tables import weapon_used
 from derring.errors import InputError, LimitError
-from derring.report.blocks import Block, word
+from derring.report.blocks import Block
 from derring.report.result import Result
 from derring.roster.table import Table, load_table
 from derring.situation import explain
 from derring.situation.build import Who, check_names, situate
 from derring.situation.model import Situation
 
-_MOST = 60  # rules times characters
+_PERSONAL = {"attack", "base", "fighter", "mage", "cleric", "fb", "skill", "weapon", "save"}  # these describe somebody
 
 
 class Entry(Struct, frozen=True):
@@ -86,34 +86,47 @@ class Comparison(Result, frozen=True):
         save(comparison_chart(self), path)
 
 
-def _align(situations: list[Situation]) -> list[Situation]:
-    """Sweep the same inputs, in the same order, for every rule and character."""
-    swept: dict[str, Sweep] = {}
-    for at in situations:
-        for name, values in sweep_the_rest(at)[0].sweeps.items():
-            swept[name] = (
-                min(swept.get(name, values), values, key=len) if name not in at.values else swept.get(name, values)
-            )
-    aligned = []
-    for at in situations:
-        if any(at.sweeps.get(name, values) != values for name, values in swept.items()):
-            raise InputError(
-                'To be compared, everyone needs the same range, as in --as "fighter 1..9" --as "thief 1..9".'
-            )
-        # A character of one level is the same all along the axis of levels.
-        fixed = {name: (v,) * len(swept[name]) for name, v in at.values.items() if name in swept and isinstance(v, int)}
-        at = at.adding({name: values for name, values in swept.items() if name not in at.values}, USUAL)
-        aligned.append(
-            replace(at.adding({name: fixed.get(name, at.values[name]) for name in swept}), sources=at.sources)
-        )
-    return aligned
+def _same_people(situations: list[Situation]) -> list[Situation]:
+    """If any rule needs the level or class that nobody gave, all rules get the same range of it."""
+    swept = [sweep_the_rest(at)[0] for at in situations]
+    for name in ("fighter", "level"):
+        if ranges := [at.sweeps[name] for at in swept if at.sources.get(name) == USUAL]:
+            usual = {name: min(ranges, key=len)}
+            situations = [at if name in at.values else at.adding(usual, USUAL) for at in situations]
+    return [sweep_the_rest(at)[0] for at in situations]
 
 
-def _measures(odds: Odds, plain: Odds | None) -> dict[str, Array]:
+def _axes(situations: list[Situation]) -> dict[str, Sweep]:
+    axes: dict[str, Sweep] = {}
+    for name, values in (sweep for at in situations for sweep in at.sweeps.items()):
+        if axes.setdefault(name, values) != values:
+            raise InputError(f"To be compared, all need the same range of {name}. Give them one.")
+    if prod(map(len, axes.values())) * len(situations) > limits.SITUATIONS:
+        raise LimitError(f"That is over {limits.SITUATIONS:,} situations in all. Sweep fewer values.")
+    return axes
+
+
+def measures(odds: Odds) -> dict[str, Array]:
     found = {fate: odds.share(fate) for fate in ("success", "partial", "reversal")} | {"hit": odds.share(hit=True)}
-    if plain:
+    if plain := odds.plain():
         found["cost"] = plain.damage() - odds.damage()
-    return {name: values.reshape(odds.shape) for name, values in found.items()}
+    return found
+
+
+def _entry(label: str, at: Situation, axes: dict[str, Sweep]) -> Entry:
+    """What does not vary for this rule or this character is the same all along that axis."""
+    odds = compute(at.adding({name: axes[name] for name in axes if name in at.sweeps}, source=None))
+    shape = [len(values) if name in at.sweeps else 1 for name, values in axes.items()]
+    full = [len(values) for values in axes.values()]
+    spread = {name: np.broadcast_to(flat.reshape(shape), full) for name, flat in measures(odds).items()}
+    return Entry(label, at.attacker.name if at.attacker else "", odds, spread)
+
+
+def _stand_ins(game: Game, rules: list[Rule]) -> list[str]:
+    """The game's fighter, one other class, and any class that one of the rules is meant for."""
+    flags = sorted({rule.favours for rule in rules} - {"fighter"})
+    kinds = [game.typical[True], game.typical[False], *(kind for flag in flags for kind in game.with_flag(flag)[:1])]
+    return list(dict.fromkeys(kind.name for kind in kinds))
 
 
 def compare(
@@ -129,54 +142,37 @@ def compare(
     named: list[Any] = [rule for given in rules for rule in (given if isinstance(given, list | tuple) else [given])]
     table, typed = load_table(table), tidy(settings)
     as_ = typed.pop("as", as_)
-    loaded = [split_rule(rule)[0] for rule in named]
     if not named:
         raise InputError("Name the rules to compare, as in: derring compare m74 m81. To see them all: derring rules.")
-    check_names(typed, loaded, (*FEATURES, *RULING_WORDS))
+    loaded = [split_rule(rule)[0] for rule in named]
+    check_names(typed, loaded, RULING_WORDS)
     notes = []
-    checks = [bool(rule.passes) for rule in loaded]
-    if any(checks) and not all(checks) and "needs_hit" not in typed:
+    if len({bool(rule.passes) for rule in loaded}) > 1 and "needs_hit" not in typed:
         typed["needs_hit"] = True
         notes.append("To be fair to the others, rules with a check of their own must also hit: needs_hit=true.")
-    played = situate(named[0], {}, game=game, table=table).game
-    people: list[Any] = list(as_) if isinstance(as_, list | tuple) else ([as_] if as_ else [])
-    if not people:
-        personal = typed.keys() & {"attack", "base", "fighter", "mage", "cleric", "fb", "skill", "weapon", "save"}
-        favoured = [
-            kind for flag in {rule.favours for rule in loaded} - {"fighter"} for kind in played.with_flag(flag)[:1]
-        ]
-        kinds = [played.typical[True], played.typical[False], *sorted(favoured, key=lambda kind: kind.name)]
-        people = [None] if personal else [kind.name for kind in kinds]
-    if len(named) * len(people) > 2 * _MOST:
-        raise LimitError(f"A comparison may have {2 * _MOST} pairs of a rule and a character. Name fewer.")
-    # Only a game that somebody chose may settle what a bare AC means.
-    target = table.find(vs, played, played if game or "game" in table.settings else None) if isinstance(vs, str) else vs
+    first = situate(named[0], {}, game=game, target=vs, table=table)
+    people: list[Any] = list(as_) if isinstance(as_, list | tuple) else [as_]
+    if not any(people):
+        people = [None] if typed.keys() & _PERSONAL else _stand_ins(first.game, loaded)
+    if len(named) * len(people) > limits.COMPARED:
+        raise LimitError(f"A comparison may have {limits.COMPARED} pairs of a rule and a character. Name fewer.")
     labels, situations = [], []
-    for given, rule in zip(named, loaded, strict=True):
-        options = split_rule(given)[1]
-        own = {
-            name: value
-            for name, value in typed.items()
-            if name in {*STANDARD, *rule.inputs, *rule.options, *RULING_WORDS}
-        }
-        own = {name: value for name, value in own.items() if name not in options}
+    for given, (rule, options) in zip(named, map(split_rule, named), strict=True):
+        takes = (
+            {*STANDARD, *rule.inputs, *rule.options, *RULING_WORDS}
+            - options.keys()
+            - (set() if rule.choices else {"choice"})
+        )
+        own = {name: value for name, value in typed.items() if name in takes}
         for who in people:
+            labels.append(given if isinstance(given, str) else rule.name)
             situations.append(
-                at := situate(given, own, stunt=stunt, game=played, attacker=who, target=target, table=table)
+                situate(given, own, stunt=stunt, game=first.game, attacker=who, target=first.target, table=table)
             )
-            label = given if isinstance(given, str) else rule.name
-            labels.append((label, at.attacker.name if at.attacker else ""))
-    situations = _align(situations)
-    axes = {
-        name: max((at.sweeps[name] for at in situations), key=lambda v: len(set(v))) for name in situations[0].sweeps
-    }
-    if prod(map(len, axes.values())) * len(situations) > limits.SITUATIONS:
-        raise LimitError(f"That is over {limits.SITUATIONS:,} situations in all. Sweep fewer values.")
-    grids = [compute(at) for at in situations]
-    entries = tuple(
-        Entry(*label, odds, _measures(odds, odds.plain())) for label, odds in zip(labels, grids, strict=True)
-    )
-    return Comparison(entries, axes, played.name, (*notes, *_notes(entries)))
+    situations = _same_people(situations)
+    axes = _axes(situations)
+    entries = tuple(_entry(label, at, axes) for label, at in zip(labels, situations, strict=True))
+    return Comparison(entries, axes, first.game.name, (*notes, *_notes(entries)))
 
 
 def _notes(entries: Sequence[Entry]) -> Iterator[str]:
@@ -199,11 +195,3 @@ def _notes(entries: Sequence[Entry]) -> Iterator[str]:
             yield note
     if "cost" in entries[0].measures:
         yield f"Damage is the mean for one try, with {weapon_used(entries[0].odds)}."
-
-
-def describe_axis(name: str, values: Sweep) -> str:
-    return (
-        f"{name} {word(values[0])} to {word(values[-1])}"
-        if len(values) > 2
-        else f"{name} {' and '.join(map(word, values))}"
-    )

@@ -1,30 +1,35 @@
 """The `tune` command: the option values that come closest to a designer's goals."""
 
+import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
+from math import prod
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
 
 from derring import files
+from derring.catalog.definitions import is_path
 from derring.catalog.games import Game
 from derring.catalog.inputs import Sweep, tidy
 from derring.catalog.rule_file import RuleLike, parse_rule
 from derring.catalog.rules import Rule
 from derring.chances.grid import Array
-from derring.chances.odds import USUAL, compute
+from derring.chances.odds import USUAL, compute, sweep_the_rest
 from derring.dice.notation import plain
 from derring.errors import InputError, LimitError, join, place, quote
 from derring.report.blocks import Block, Cell, Table, Text, percent, word
 from derring.report.result import Result
 from derring.roster.table import Table as TableFile
 from derring.roster.table import load_table
+from derring.situation import explain
 from derring.situation.build import Who, situate
 from derring.situation.model import Situation
 
+_SETTING = re.compile(r"(\w+) ?= ?(\S+)")
 _KEPT = 10
 _MOST_GOALS = 60
 
@@ -124,7 +129,9 @@ class Tuning(Result, frozen=True):
 
         at = self.goals[0].situation
         document: Any = tomlkit.parse(self.rule.text)
-        fixed = {name: value for name, value in at.values.items() if name in self.rule.options}
+        own = {*self.rule.options, *self.rule.inputs}  # those of them that all the goals share
+        fixed = {n: v for n, v in at.values.items() if n in own and isinstance(v, int)}
+        fixed = {n: v for n, v in fixed.items() if all(goal.situation.values.get(n) == v for goal in self.goals)}
         for name, value in (fixed | self.fits[0].options).items():
             section = "options" if name in self.rule.options else "inputs"
             entries = document.setdefault(
@@ -135,7 +142,8 @@ class Tuning(Result, frozen=True):
                 entries[key]["default"] = value
             else:
                 entries[key] = value
-        document["game"] = at.game.name
+        beside = os.path.relpath(at.game.name, Path(path).parent).replace(os.sep, "/")
+        document["game"] = beside if is_path(at.game.name) else at.game.name
         text = "# Tuned by derring. Its title and its words may still give the old numbers.\n" + tomlkit.dumps(document)
         parse_rule(text, str(path))
         files.write(path, text, overwrite=False)
@@ -143,25 +151,35 @@ class Tuning(Result, frozen=True):
 
 def _parse_goal(text: str) -> tuple[str, dict[str, str], float]:
     """Who, under which settings, and the chance: "fighter 4 ac=14 = 50%"."""
-    left, _, right = plain(text).rpartition("=")
+    left, _, right = plain(text[:200]).rpartition("=")
     number = re.fullmatch(r"(\d{1,3}(?:[.,]\d{1,9})?|\.\d{1,9}|\d{1,9}/[1-9]\d{0,9}) ?(%?)", right.strip())
-    chance = Fraction(number[1].replace(",", ".")) / (100 if number[2] else 1) if number else 2
-    if not left.strip() or chance > 1 or (number and number[0] == "1"):
-        raise InputError(f'{quote(text)} is not a goal. Write a character and a chance, such as "fighter 4=50%".')
-    settings = dict(re.findall(r"(\w+) ?= ?(\S+)", left[:200]))
-    return re.sub(r"\w+ ?= ?\S+", "", left[:200]).strip(), settings, float(chance)
+    if left.strip() and number and number[0] != "1":  # which could be 1% or a certainty
+        chance = Fraction(number[1].replace(",", ".")) / (100 if number[2] else 1)
+        if chance <= 1:
+            return _SETTING.sub("", left).strip(), tidy(_SETTING.findall(left)), float(chance)
+    raise InputError(f'{quote(text)} is not a goal. Write a character and a chance, such as "fighter 4=50%".')
 
 
 def _chances(at: Situation, swept: Mapping[str, Sweep]) -> tuple[Array, list[str]]:
-    """The chance of success for each combination, averaged over whatever else is not fixed."""
-    rest = {name: value for name, value in at.values.items() if name not in swept}
-    odds = compute(replace(at, values={**swept, **rest}, sources={**at.sources, **dict.fromkeys(swept, USUAL)}))
-    others = [
-        f"{name} {word(values[0])} to {word(values[-1])}" for name, values in odds.axes.items() if name not in swept
-    ]
-    return odds.share("success").reshape(int(np.prod([len(values) for values in swept.values()])), -1).mean(
-        axis=1
-    ), others
+    """The chance of success for each combination, and whatever else it is averaged over."""
+    at = sweep_the_rest(at.adding(swept, USUAL))[0]
+    others = {name: values for name, values in at.sweeps.items() if name not in swept}
+    shares = compute(at.adding(others, USUAL)).share("success")  # with those as the last axes
+    averaged = [explain.span(name, values) for name, values in others.items()]
+    return shares.reshape(prod(map(len, swept.values())), -1).mean(axis=1), averaged
+
+
+def _notes(at: Situation, ranges: Mapping[str, Sweep], chances: Array, averaged: list[str]) -> Iterator[str]:
+    if averaged:
+        yield f"Chances are averaged over {join(dict.fromkeys(averaged))}."
+    if at.rule.passes and "needs_hit" not in at.values:
+        yield "This is the check alone. For stunts that must also hit, add needs_hit=true."
+    shaped = chances.reshape(*map(len, ranges.values()), -1)
+    if idle := [name for i, name in enumerate(ranges) if len(ranges[name]) > 1 and not np.ptp(shaped, axis=i).any()]:
+        yield f"For these goals, {join(idle)} makes no difference."
+    if "hd" in at.survey(typical=True).known and "hd" not in at.values:
+        yield "The foe is a monster of the attacker's level. To hold it still, add hd=4."
+    yield f"Game {at.game.name}. The miss is the root mean square of the differences from the goals, in points."
 
 
 def _ranges(at: Situation) -> dict[str, Sweep]:
@@ -191,46 +209,32 @@ def tune(
 ) -> Tuning:
     """Try every combination of the options swept, or with none swept, of values near each default."""
     table, typed = load_table(table), tidy(settings)
-    listed = (
-        [f"{who}={p}" for who, p in goals.items()]
-        if isinstance(goals, Mapping)
-        else [goals]
-        if isinstance(goals, str)
-        else goals
-    )
+    if isinstance(goals, Mapping):
+        goals = [f"{who}={chance}" for who, chance in goals.items()]
+    listed = [str(goal) for goal in (goals if isinstance(goals, list | tuple) else [goals])]
+    if "level" in typed:
+        raise InputError('Give each goal its own level, as in "fighter 4=50%".')
     if not listed:
         raise InputError('Give at least one goal, as in --goal "fighter 4=50%".')
     if len(listed) > _MOST_GOALS:
         raise LimitError(f"There may be {_MOST_GOALS} goals.")
-    ranges, wanted = _ranges(situate(rule, typed, game=game, table=table)), []
+    common = situate(rule, typed, game=game, table=table)
+    ranges, wanted = _ranges(common), []
     for text in listed:
         who, own, chance = _parse_goal(text)
         with place(f"Goal {quote(text)}"):
-            at = situate(rule, typed | tidy(own), stunt=stunt, game=game, attacker=who or None, target=vs, table=table)
+            at = situate(rule, typed | own, stunt=stunt, game=game, attacker=who or None, target=vs, table=table)
         wanted.append(Goal(plain(text).rpartition("=")[0].strip(), chance, at))
     columns, others = zip(*(_chances(goal.situation, ranges) for goal in wanted), strict=True)
     chances = np.array(columns).T
     errors = np.sqrt(((chances - [goal.chance for goal in wanted]) ** 2).mean(axis=1)).round(12)
     grid = dict(zip(ranges, (axis.ravel() for axis in np.meshgrid(*ranges.values(), indexing="ij")), strict=True))
     # Of equal fits, the one that changes the rule least comes first.
-    change = sum(
-        abs(values - (d if isinstance(d := at.inputs[name].default, int) else 0) * 1.0) for name, values in grid.items()
-    )
+    usual = {name: spec.default for name, spec in common.inputs.items() if isinstance(spec.default, int)}
+    change = sum(abs(values.astype(int) - usual.get(name, 0)) for name, values in grid.items())
     fits = [
         Fit({name: values[i].item() for name, values in grid.items()}, float(errors[i]), tuple(chances[i].tolist()))
         for i in np.lexsort((change, errors))[:_KEPT]
     ]
-    averaged = dict.fromkeys(axis for listed in others for axis in listed)
-    notes = [f"Chances are averaged over {join(averaged)}."] if averaged else []
-    notes += (
-        ["This is the check alone. For stunts that must also hit, add needs_hit=true."]
-        if bool(at.rule.passes) and "needs_hit" not in at.values
-        else []
-    )
-    shaped = chances.reshape(*map(len, ranges.values()), -1)
-    idle = [name for axis, name in enumerate(ranges) if len(ranges[name]) > 1 and not np.ptp(shaped, axis=axis).any()]
-    notes += [f"For these goals, {join(idle)} makes no difference."] if idle else []
-    if "hd" in at.survey(typical=True).known and "hd" not in at.values:
-        notes.append("The foe is a monster of the attacker's level. To hold it still, add hd=4.")
-    notes.append(f"Game {at.game.name}. The miss is the root mean square of the differences from the goals, in points.")
+    notes = _notes(wanted[0].situation, ranges, chances, [axis for axes in others for axis in axes])
     return Tuning(tuple(fits), tuple(wanted), len(errors), tuple(notes))

@@ -5,12 +5,12 @@ from itertools import product
 
 import numpy as np
 
-from derring.chances.grid import Array
+from derring.chances.grid import TINY, Array
 from derring.errors import join
 from derring.report.blocks import Block, Cell, Table, Text, percent, word
-from derring.study.compare import Comparison, Entry, describe_axis
+from derring.situation import explain
+from derring.study.compare import Comparison, Entry, measures
 
-_TINY = 1e-9
 _TITLES = {
     "success": "Chance of the stunt",
     "partial": "Chance of a partial result",
@@ -50,7 +50,7 @@ def tables(comparison: Comparison) -> Iterator[Table]:
     shown = [
         m
         for m in _TITLES
-        if m == "success" or any((abs(e.measures[m]) > _TINY).any() for e in comparison.entries if m in e.measures)
+        if m == "success" or any((abs(e.measures[m]) > TINY).any() for e in comparison.entries if m in e.measures)
     ]
     write: dict[str, Callable[[float], str]] = {
         m: _figure if m == "cost" else lambda p: percent(p, int(not across)) for m in shown
@@ -89,13 +89,11 @@ def every_row(comparison: Comparison) -> Table:
     """One row for each rule, character and situation, for a spreadsheet."""
     rows: list[list[Cell]] = []
     for entry in comparison.entries:
-        figures = [
-            entry.measures[name].ravel().tolist() if name in entry.measures else None for name in (*_TITLES, "hit")
-        ]
-        for i, values in enumerate(product(*entry.odds.axes.values())):
-            rows.append(
-                [entry.rule, entry.who, *values, *("" if f is None else f"{round(f[i], 6) + 0.0:.6f}" for f in figures)]
-            )
+        odds, own = entry.odds, measures(entry.odds)
+        for i, swept in enumerate(product(*odds.axes.values())):
+            values = {**odds.situation.values, **dict(zip(odds.axes, swept, strict=True))}
+            figures = [f"{round(own[name][i], 6) + 0.0:.6f}" if name in own else "" for name in (*_TITLES, "hit")]
+            rows.append([entry.rule, entry.who, *(word(values.get(name, "")) for name in comparison.axes), *figures])
     return Table(["rule", "who", *comparison.axes, "success", "partial", "reversal", "damage given up", "hit"], rows)
 
 
@@ -107,32 +105,32 @@ def sentences(comparison: Comparison) -> list[str]:
         best, worst = max(means, key=means.__getitem__), min(means, key=means.__getitem__)
         lead = f"For {_the(who)}, the stunt" if who else "The stunt"
         most = f"{percent(means[best])} of the time{on_average}"
-        if means[best] - means[worst] < _TINY:
+        if means[best] - means[worst] < TINY:
             said.append(f"{lead} works {most}{' under each rule' if len(means) > 1 else ''}.")
         else:
             said.append(f"{lead} works most under {best} ({most}) and least under {worst} ({percent(means[worst])}).")
     gaps = {(fighter.rule, other.who): gap for fighter, other, gap in leads(comparison)}
     if gaps:
         (rule, who), widest = max(gaps.items(), key=lambda item: float(item[1].mean()))
-        if widest.mean() > _TINY:
+        if widest.mean() > TINY:
             said.append(
                 f"The fighter leads most under {rule}: {100 * widest.mean():.1f} points over {_the(who)}{on_average}."
             )
         for (rule, who), gap in gaps.items():
-            if (behind := gap < -_TINY).any() and len(gaps) < 7:
+            if (behind := gap < -TINY).any() and len(gaps) < 7:
                 share = f" in {percent(behind.mean(), 0)} of these situations" if not behind.all() else ""
                 said.append(f"Under {rule}, {_the(who)} does better than the fighter{share}.")
     costed = [entry for entry in entries if "cost" in entry.measures and entry.measures["success"].any()]
     free: dict[str, list[str]] = {}
     for entry in costed:
-        if (entry.measures["cost"] < _TINY).all() and not entry.measures["reversal"].any():
+        if (entry.measures["cost"] < TINY).all() and not entry.measures["reversal"].any():
             free.setdefault(entry.who, []).append(entry.rule)
     said += [
         f"Under {join(rules)}, {_the(who or 'attacker')} gives up no damage by trying." for who, rules in free.items()
     ]
     if (
         costed
-        and (dearest := max(costed, key=lambda e: float(e.measures["cost"].mean()))).measures["cost"].mean() > _TINY
+        and (dearest := max(costed, key=lambda e: float(e.measures["cost"].mean()))).measures["cost"].mean() > TINY
     ):
         whom = f" for {_the(dearest.who)}" if dearest.who else ""
         said.append(
@@ -150,7 +148,7 @@ def sentences(comparison: Comparison) -> list[str]:
 
 
 def averaged(comparison: Comparison) -> str:
-    others = [describe_axis(name, values) for name, values in comparison.axes.items() if name != comparison.across]
+    others = [explain.span(name, values) for name, values in comparison.axes.items() if name != comparison.across]
     return f"averaged over {join(others)}" if others else ""
 
 

@@ -9,17 +9,19 @@ from typing import Any, NamedTuple
 import jinja2
 
 from derring import files
+from derring.catalog.features import grant
 from derring.catalog.games import Game
 from derring.catalog.inputs import STANDARD, Sweep, tidy
 from derring.catalog.rule_file import RuleLike
 from derring.errors import FileError, InputError, LimitError, place
+from derring.formula.scope import UNKNOWN
 from derring.report.blocks import Block, Text, percent, word
 from derring.report.result import Result
 from derring.roster.creature import Creature
 from derring.roster.table import Table, load_table
 from derring.situation import explain
 from derring.situation.build import situate
-from derring.situation.model import Situation
+from derring.situation.model import GIVEN, Situation
 from derring.web.export import Reader, Tables, written
 
 PRINTED_AC = tuple(range(10, 21))
@@ -87,10 +89,14 @@ def _cell(at: Situation, reader: Reader, start: int) -> tuple[str, str]:
 
 
 def _lines(at: Situation, starts: list[int], reader: Reader, what: str) -> Iterator[Line]:
-    """A line for up to three values of each thing that is left open, besides the armour class."""
+    """A line for a few values of each thing that is left open, besides the armour class."""
     start = dict(zip(product(*at.sweeps.values()), starts, strict=True))
     usual = {"ac": 10, "modifier": 0, "needs_hit": True}
-    varied = {name: values[:: math.ceil(len(values) / 3)] for name, values in at.sweeps.items() if name not in usual}
+    varied = {
+        name: values[:: 1 if len(values) < 5 else math.ceil(len(values) / 3)]
+        for name, values in at.sweeps.items()
+        if name not in usual
+    }
 
     def where(values: dict[str, int]) -> int:
         return start[tuple(values[name] for name in at.sweeps)]
@@ -101,6 +107,14 @@ def _lines(at: Situation, starts: list[int], reader: Reader, what: str) -> Itera
         if "needs_hit" in at.sweeps:
             label += f" (check alone {percent(reader.chances[where(values | {'needs_hit': False})], 0)})"
         yield Line(label, [_cell(at, reader, where(values | {"ac": ac})) for ac in PRINTED_AC])
+
+
+def _also(at: Situation) -> list[str]:
+    """What else is built into a character's numbers, or open to it."""
+    facts = at.survey(typical=False)
+    fighter, level = (None if (value := facts.value(name)) is UNKNOWN else value for name in ("fighter", "level"))
+    stance = [f"stance {at.shifts['attack']:+} included"] if "attack" in at.shifts else []
+    return stance + grant(at.words, at.kind, fighter, level).describe()
 
 
 def _people(at: Situation, named: Sequence[str], settled: bool) -> list[Creature | str]:
@@ -126,13 +140,17 @@ def _render(common: Situation, characters: list[Situation], plain: list[Situatio
         lines = [line for what, reader in readers.items() for line in _lines(at, starts[i], reader, what)]
         dice = [die for die in tables.dice_from(starts[i]) if at.rule.rolls[die.roll].by == "attacker"]
         lines += _lines(plain[i], plain_starts[i], hit, "plain attack")
-        rows.append({"name": name, "weapon": at.swung, "dice": ", ".join(map(written, dice)), "lines": lines})
+        rows.append(
+            {"name": name, "weapon": at.swung, "dice": ", ".join(map(written, dice)), "lines": lines, "also": _also(at)}
+        )
         asks = [{"name": n, "values": vs, "labels": [_name(at, n, v) for v in vs]} for n, vs in at.sweeps.items()]
         rollers.append(
             {"name": name, "damage": str(at.swung or "the weapon's damage"), "asks": asks, "starts": starts[i]}
         )
     survey = common.survey(typical=False)
     options = {name: word(survey.value(name)) for name in (*common.rule.options, "naturals", "criticals")}
+    given = {name: value for name, value in common.values.items() if common.sources.get(name) == GIVEN}
+    options |= {name: word(value) for name, value in given.items()}
     loader = jinja2.FileSystemLoader([Path(__file__).parent / folder for folder in ("templates", "static")])
     pages = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
     pages.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
@@ -154,7 +172,7 @@ def card(
         raise FileError(f"A card is an HTML file, so end {output} with .html. For a PDF, print it from a browser.")
     table, typed = load_table(table), tidy(settings)
     common = situate(rule, typed, game=game, table=table)
-    if common.sweeps or "ac" in typed:
+    if common.sweeps or "ac" in common.values:
         raise InputError("A card covers every usual armour class itself, and takes one value for any other setting.")
     people = _people(common, [as_] if isinstance(as_, str) else as_, bool(game or "game" in table.settings))
     if len(people) > _MOST_CHARACTERS:

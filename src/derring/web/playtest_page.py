@@ -10,7 +10,7 @@ from typing import Any
 
 from flask import Blueprint, render_template, request
 
-from derring.catalog.inputs import Input
+from derring.catalog.inputs import Input, tidy
 from derring.errors import DerringError, LimitError
 from derring.report.result import Result
 from derring.web.site import common, listed, menu, settings, site
@@ -53,7 +53,7 @@ def start() -> dict[str, Any]:
     swept = {"rule": [menu("rule").pick(name) for name in form.getlist("rule")]} | {
         n: form.getlist(n) for n in ("policy", "cleave")
     }
-    chosen: dict[str, Any] = {name: values for name, values in swept.items() if values} | settings()
+    chosen: dict[str, Any] = tidy({name: values or None for name, values in swept.items()}, settings())
     sides = {
         "as_": form.getlist("who") + listed("other"),
         "vs": listed("foes") + ([form.get("pasted", "")] if form.get("pasted", "").strip() else []),

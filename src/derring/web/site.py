@@ -72,7 +72,7 @@ def settings() -> dict[str, Any]:
     pairs = re.findall(pair := r'([\w-]+)=(?:"([^"]*)"|(\S+))', text)
     if rest := re.sub(pair, "", text).strip():
         raise InputError(f"{quote(rest)} is not a setting. Write settings as ac=14 modifier=+2.")
-    typed = tidy({name: quoted or bare for name, quoted, bare in pairs})
+    typed = tidy((name, quoted or bare) for name, quoted, bare in pairs)
     if reserved := typed.keys() & _RESERVED:
         raise InputError(f"{min(reserved)} cannot be set from this box.")
     return typed

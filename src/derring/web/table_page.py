@@ -5,7 +5,7 @@ from typing import Any
 
 from flask import Blueprint, render_template, request
 
-from derring.catalog.inputs import Input
+from derring.catalog.inputs import Input, tidy
 from derring.catalog.rules import FATES
 from derring.chances.odds import compute
 from derring.chances.tables import at_a_glance
@@ -31,7 +31,7 @@ def _situation() -> Situation:
     typed |= {"modifier": form["modifier"]} if form.get("modifier", "").strip() else {}
     at = situate(
         menu("rule").pick(form.get("rule", "")),
-        typed | settings(),
+        tidy(typed, settings()),
         stunt=None if form.get("act") == "attack" else form.get("stunt", "")[:200],
         game=menu("game").pick(form["game"]) if form.get("game") else None,
         attacker=form.get("other", "").strip() or form.get("who") or None,

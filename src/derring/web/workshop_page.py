@@ -7,11 +7,12 @@ from typing import Any
 from flask import Blueprint, render_template, request
 
 from derring.catalog.definitions import shipped
+from derring.catalog.inputs import STANDARD, tidy
 from derring.catalog.rule_file import RuleLike, parse_rule, split_rule
 from derring.errors import InputError, LimitError, place
 from derring.files import one_of
 from derring.report.markup import to_markup
-from derring.study.check import check
+from derring.study.check import OWN, check
 from derring.study.compare import compare
 from derring.web.site import common, listed, menu, settings, site
 
@@ -41,9 +42,10 @@ def draw() -> dict[str, Any]:
             rules[-1] = draft = draft.in_game(one_of(draft.game, shipped("games"), "game"))
     if not rules:
         raise InputError("Tick a rule, or write one.")
-    typed = settings() | ({"ac": form["ac"]} if form.get("ac", "").strip() else {})
+    typed = tidy(settings(), {"ac": form.get("ac", "").strip() or None})
     game = menu("game").pick(form["game"]) if form.get("game") else split_rule(rules[0])[0].game
-    comparison = compare(*rules, game=game, as_=listed("who")[:6], table=site().table if site().path else None, **typed)
+    table = site().table if site().path else None
+    comparison = compare(*rules, game=game, as_=listed("who")[:6], table=table, **typed)
     if (
         prod(map(len, comparison.axes.values())) > _MOST_COLUMNS**2
         or max(map(len, [(), *comparison.axes.values()])) > _MOST_COLUMNS
@@ -54,5 +56,6 @@ def draw() -> dict[str, Any]:
     ).decode()
     chart = f'<img class="chart" alt="A chart of the first table below" src="data:image/svg+xml;base64,{picture}">'
     last = split_rule(rules[-1])[0]
-    flaws = check(last, game=game, **{name: value for name, value in typed.items() if name in last.options})
+    takes = {*STANDARD, *last.options, *last.inputs} - OWN - {"ac"}
+    flaws = check(rules[-1], game=game, table=table, **{name: value for name, value in typed.items() if name in takes})
     return {"html": {"outcome": chart + to_markup([*flaws.report(), *comparison.report()], "html")}}

@@ -1,0 +1,163 @@
+"""The kinds of flaw, each found in a rule's odds over every class, level and usual foe."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+
+from derring.catalog.games import Class
+from derring.catalog.inputs import STANDARD
+from derring.chances.grid import TINY, Array, count
+from derring.chances.odds import Odds
+from derring.errors import DerringError, join
+from derring.report.blocks import percent
+from derring.situation.model import Situation
+
+_CLIFF = 0.5
+_FACTS = ("base", "fb", "save", "defence", "foe_save", "naturals")
+
+
+class Finding(Struct, frozen=True):
+    kind: str
+    message: str
+    example: dict[str, Any]  # inputs that give the same odds again
+    severity: float  # 0 to 1, by how much of the game it touches and how badly
+    who: str  # the character of the example, as --as takes it
+
+
+class Searched:
+    """One class's odds. Each array is by level, by whether the stunt needs a hit, and by foe."""
+
+    def __init__(self, kind: Class, odds: Odds) -> None:
+        self.name, self.flags, self.odds = kind.name, kind.flags, odds
+        shape = (*odds.shape[:2], -1)
+        plain = odds.plain()
+        assert plain
+        self.success, self.partial = odds.share("success").reshape(shape), odds.share("partial").reshape(shape)
+        self.certain = (odds.chance("success") == 1).reshape(shape)
+        self.aim = plain.share(hit=True).reshape(shape)
+        self.costly = ((plain.damage() - odds.damage() > TINY) | _backfires(odds)).reshape(shape)
+
+    def finding(self, kind: str, message: str, place: int, severity: float) -> Finding:
+        """`place` is a situation's position in the arrays, which the message has as {where} and {chance}."""
+        odds, at = self.odds, self.odds.situation
+        read = [name for name in odds.known if name in (*at.values, *_FACTS, *at.rule.inputs)]
+        names = [name for name in at.inputs if name in ("level", "fighter", "attack", "ac", *read)]
+        example = {name: odds.column(name)[place].item() for name in names}
+        where = f"a level {example['level']} {self.name} against AC {example['ac']}"
+        where += f" and {example['hd']} hit dice" if "hd" in example else ""
+        message = message.replace("{where}", where).replace("{chance}", percent(self.success.flat[place]))
+        return Finding(kind, message, example, severity, f"{self.name} {example['level']}")
+
+
+def _backfires(odds: Odds) -> Array:
+    """Where trying risks a reversal, or a partial result that can only be had at the price of a hit."""
+    risky = odds.share("reversal") > 0
+    for verdict, ways in odds.counts.ways.items():
+        outcome = odds.situation.rule.outcomes[verdict.outcome]
+        if outcome.choices and all(choice.free_hit for choice in outcome.choices):
+            risky |= ways > 0
+    return risky
+
+
+def _worst(values: Array) -> int:
+    return int(np.round(values.astype(float), 9).argmax())
+
+
+def _names(classes: list[Searched]) -> str:
+    return join(each.name for each in classes)
+
+
+def free_stunt(classes: list[Searched]) -> Iterator[Finding]:
+    """At some level, a class can try against every foe and give up nothing."""
+    free = {each: ~each.costly.any(axis=2) & each.success.any(axis=2) for each in classes}
+    if found := [each for each in classes if free[each].any()]:
+        first, *others = found
+        levels = np.count_nonzero(free[first], axis=1) > 0
+        when = "at every level" if levels.all() else f"at {levels.sum()} of its levels"
+        also = f" (nor do the {_names(others)})" if others else ""
+        message = f"The {first.name} loses nothing by trying, {when}, so never makes a plain attack{also}. "
+        message += "For {where}, the stunt works {chance} of the time, at no cost in damage."
+        place = _worst((first.success > 0) & np.expand_dims(free[first], 2))
+        yield first.finding("free-stunt", message, place, 0.5 + float(levels.mean()) / 2)
+
+
+def outclassed(classes: list[Searched]) -> Iterator[Finding]:
+    """Where the other class is also the better at a plain attack, that is the game's doing and not the rule's."""
+    flag = classes[0].odds.situation.rule.favours
+    mine = next((each for each in classes if each.flags[flag]), None)
+    gaps = {}
+    for other in (each for each in classes if mine and not each.flags[flag]):
+        assert mine
+        both = slice(min(len(mine.success), len(other.success)))
+        fair = other.aim[both] <= mine.aim[both] if flag == "fighter" else True
+        gaps[other] = ((other.success[both] - mine.success[both]) * fair).round(9)
+    other = max(gaps, key=lambda each: float(gaps[each].max()), default=classes[0])
+    if mine and gaps and (gap := gaps[other]).max() > 0:
+        levels = np.flatnonzero((gap > 0).any(axis=(1, 2))) + 1
+        runs = np.split(levels, np.flatnonzero(np.diff(levels) > 1) + 1)
+        span = join(f"{run[0]} to {run[-1]}" if len(run) > 1 else run[0] for run in runs)
+        message = f"A {other.name} can be better at stunts than a {mine.name} of the same level (at level {span}). "
+        message += "For {where} the stunt works {chance} of the time, "
+        message += f"and for the {other.name} {percent(other.success.flat[_worst(gap)])}."
+        yield mine.finding("outclassed", message, _worst(gap), 0.5 + float((gap > 0).mean()) / 2)
+
+
+def steps(classes: list[Searched]) -> Iterator[Finding]:
+    for kind, sign, least, verb in (("falls-with-level", -1, TINY, "falls"), ("cliff", 1, _CLIFF + TINY, "leaps")):
+        changes = {each: sign * np.diff(each.success, axis=0, prepend=each.success[:1]) for each in classes}
+        each = max(classes, key=lambda each: round(float(changes[each].max()), 9))
+        if (change := float(changes[each].max())) > least:
+            place = _worst(changes[each])
+            message = f"The chance {verb} on gaining a level: for {{where}} it is {{chance}}, "
+            message += f"and a level earlier it was {percent(each.success.flat[place] - sign * change)}."
+            yield each.finding(kind, message, place, (change + (sign < 0)) / 2)
+
+
+def extremes(classes: list[Searched]) -> Iterator[Finding]:
+    never = {each: each.success + each.partial == 0 for each in classes}  # a partial result is the stunt, in part
+    always = {each: each.certain for each in classes}
+    for kind, masks, verb in (("impossible", never, "cannot succeed"), ("certain", always, "cannot fail")):
+        if struck := [each for each in classes if masks[each].any()]:
+            share = float(np.mean([mask.mean() for mask in masks.values()]))
+            message = f"The stunt {verb} in {percent(share, 0)} of the situations searched, as for {{where}}. "
+            message += f"It befalls the {_names(struck)}."
+            yield struck[0].finding(kind, message, _worst(masks[struck[0]]), share)
+
+
+def unreachable(classes: list[Searched]) -> Iterator[Finding]:
+    at, chance = classes[0].odds.situation, np.random.default_rng(0)
+    seen = {verdict.outcome for each in classes for verdict in each.odds.counts.ways}
+    for size in (200, 3000):
+        if len(seen) < len(at.rule.outcomes):
+            seen |= _far_afield(at, size, chance)
+    for index, outcome in enumerate(at.rule.outcomes):
+        if index not in seen:
+            message = (
+                f"Outcome {index + 1} ({outcome.stunt}, when {outcome.condition or 'nothing else fits'}) never comes "
+            )
+            message += "up, under any setting tried. An earlier outcome takes all its cases, or no dice can meet it."
+            yield classes[0].finding("unreachable", message, 0, 1.0)
+
+
+def _far_afield(at: Situation, size: int, chance: np.random.Generator) -> set[int]:
+    """The outcomes that come up under settings drawn at random: usual, far from it, or near a number in the rule."""
+    texts = [*(outcome.condition for outcome in at.rule.outcomes), *(f.text for f in at.rule.formulas.values())]
+    given = {}
+    for name, spec in at.inputs.items():
+        spread = chance.choice([5, 20] if name in STANDARD else [5, 20, 60], size)
+        usual = spec.default if isinstance(spec.default, int) else max(spec.words.values(), default=spread)
+        far = usual + chance.integers(-2 * spread, spread + 1)
+        named = [int(n) for text in texts for n in re.findall(rf"\b{name} ?[<>=!]+ ?(-?\d{{1,4}})\b", text)]
+        near = chance.choice(named, size) + chance.choice([-1, 0, 0, 1], size) if named else far
+        drawn = np.choose(chance.choice(3, size, p=[0.25, 0.3, 0.45]), [usual, far, near]).clip(spec.min, spec.max)
+        given[name] = chance.random(size) < 0.5 if spec.is_flag else drawn
+    try:
+        return {verdict.outcome for verdict in count(at.rule, given, at.formulas(typical=True), {}, size).ways}
+    except DerringError:  # some of these settings mean nothing to the rule, so try a few one by one
+        return {outcome for _ in range(50 if size > 1 else 0) for outcome in _far_afield(at, 1, chance)}
+
+
+FINDERS = (free_stunt, outclassed, steps, extremes, unreachable)
