@@ -14,7 +14,7 @@ Given = str | int | Iterable[int] | Mapping[str, int | Iterable[int]]
 Ask = Callable[[str, Callable[[str], Any]], Any]  # puts a question until the reader accepts the answer
 
 
-class Die(Struct, frozen=True):
+class Die(Struct, frozen=True, gc=False):
     name: str
     sides: int
     face: int

@@ -37,7 +37,7 @@ _STANDING = "NOT EXISTS (SELECT 1 FROM marks WHERE marks.ruling = rulings.id AND
 _EVENING = 6 * 3600  # seconds without a ruling that end one
 
 
-class Entry(Struct, frozen=True):
+class Entry(Struct, frozen=True, gc=False):
     id: int
     at: str
     ruling: Ruling
@@ -127,7 +127,7 @@ def _opened(path: files.PathLike, *, write: bool = False, create: bool = False) 
                 raise FileError(f"{path} was written by a newer derring. Upgrade derring to open it.")
             yield db
             db.execute("COMMIT" if write else "ROLLBACK")
-    except (sqlite3.Error, msgspec.DecodeError, json.JSONDecodeError) as error:
+    except (sqlite3.Error, msgspec.DecodeError) as error:
         if getattr(error, "sqlite_errorname", "") == "SQLITE_NOTADB":
             raise foreign from None
         raise FileError(f"Cannot use the log {path}: {error}.") from None
@@ -173,12 +173,15 @@ def _mark(db: sqlite3.Connection, number: int, kind: str, value: object) -> Entr
 
 def _entries(db: sqlite3.Connection, where: str, values: Sequence[object], last: int = -1) -> list[Entry]:
     query = f"SELECT id, at, ruling, odds FROM rulings WHERE {where} ORDER BY id DESC LIMIT ?"
-    entries = []
-    for number, at, ruling, odds in db.execute(query, [*values, last]).fetchall():
-        marks = db.execute("SELECT kind, value FROM marks WHERE ruling = ? ORDER BY id", [number])
-        noted = {kind: json.loads(value) for kind, value in marks}
-        entries.append(Entry(number, at, msgspec.json.decode(ruling, type=Ruling), json.loads(odds), noted))
-    return entries[::-1]
+    entries = {
+        number: Entry(number, at, msgspec.json.decode(ruling, type=Ruling), msgspec.json.decode(odds), {})
+        for number, at, ruling, odds in db.execute(query, [*values, last])
+    }
+    marks = "SELECT ruling, kind, value FROM marks WHERE ruling >= ? ORDER BY id"
+    for number, kind, value in db.execute(marks, [min(entries, default=None)]):
+        if number in entries:
+            entries[number].marks[kind] = msgspec.json.decode(value)
+    return list(entries.values())[::-1]
 
 
 def entry(path: files.PathLike, number: int) -> Entry:

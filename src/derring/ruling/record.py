@@ -1,4 +1,7 @@
-"""A finished ruling, as plain data. It is what the log keeps, so it never refers back to a rule."""
+"""A finished ruling, as plain data. It is what the log keeps, so it never refers back to a rule.
+
+Nor can it be part of a cycle, so gc=False spares the collector from walking a long log.
+"""
 
 from msgspec import Struct
 
@@ -13,7 +16,7 @@ def headline(stunt: str, hit: bool, effects: int, critical: bool) -> str:
     return f"{stunt.upper()}{f', {effects} effects' if effects > 1 else ''}{with_hit}"
 
 
-class Throw(Struct, frozen=True):
+class Throw(Struct, frozen=True, gc=False):
     """One roll, told in full."""
 
     name: str
@@ -35,12 +38,12 @@ class Throw(Struct, frozen=True):
         return f"{shown}{bonuses}{total}"
 
 
-class Option(Struct, frozen=True):
+class Option(Struct, frozen=True, gc=False):
     name: str
     say: str
 
 
-class Ruling(Result, frozen=True):
+class Ruling(Result, frozen=True, gc=False):
     stunt: Fate
     hit: bool
     effects: int

@@ -61,7 +61,10 @@ class Tables:
                 *([f"Add {verdict.bonus:+} to the damage."] if verdict.bonus else []),
             ]
             say += (
-                [f"The {outcome.chooser} chooses:", *(choice.say for choice in outcome.choices)]
+                [
+                    f"The {outcome.chooser.replace('attacker', 'player')} chooses:",
+                    *(choice.say for choice in outcome.choices),
+                ]
                 if outcome.choices
                 else []
             )
