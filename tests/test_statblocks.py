@@ -179,3 +179,13 @@ def test_a_choice_is_left_to_the_referee(text, remedy):
 def test_long_odd_text_is_read_or_refused(piece):
     with contextlib.suppress(DerringError):
         derring.read(f"Orc: AC 12, Att {piece * 10_000}\n")
+
+
+@pytest.mark.parametrize("attack", ["+4 to hit, sword 1d8", "Att sword +4 to hit (1d8)", "sword (+4 to hit, 1d8)"])
+def test_a_bonus_to_hit_is_read_wherever_it_stands(attack):
+    thug = one(f"Thug: AC 13, HD 2, {attack}, ML 7", "bx")
+    assert (thug["attack"], thug["damage"]) == (4, ["1d8"])
+
+
+def test_a_name_right_above_its_block_beats_the_chapters_heading():
+    assert one("# Monsters\n\nGiant toad\nAC 7 [12], HD 2")["name"] == "Giant toad"

@@ -34,7 +34,8 @@ _VALUES = {  # how a value starts, where no colon says that the word before it i
     "damage": re.compile(r"\(?d?\d|by weapon|as weapon|weapon"),
     "hd": re.compile(r"d?\d"),
     "name": re.compile(r"$"),
-} | dict.fromkeys(("hp", "level", "thac0", "bonus", "morale", "actions", "reduction"), _NUMBER)
+    "bonus": re.compile(r"[-+]? ?\d+(?![\dd])"),  # not the dice in "sword +4 to hit (1d8)"
+} | dict.fromkeys(("hp", "level", "thac0", "morale", "actions", "reduction"), _NUMBER)
 
 
 class Label(NamedTuple):

@@ -98,6 +98,9 @@ def title_in(lines: Sequence[str], heading: str) -> str:
             title = line
             if not above.rpartition(" ")[2].islower():  # or else it may end a sentence, with the title above that
                 break
+    if heading and not title and lines and _TITLE.fullmatch(lines[-1]) and lines[-1].count(" ") < 3:
+        # Right above the block, "Giant toad" is a name and the heading a chapter's.
+        title = lines[-1] if lines[-1][0].isupper() and not _KIND.match(lines[-1].lower()) else ""
     others = (line if _TITLE.fullmatch(line) else name_in(line) for line in reversed(lines) if "|" not in line)
     return _NUMBERING.sub("", title or heading or next(filter(None, others), "")).rstrip(":")
 

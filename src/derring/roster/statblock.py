@@ -175,10 +175,15 @@ class _Reading:
             self.ignored.append(f"hp {quote(text)}")
         return tuple(Dice(plus=int(n)) for n in points)
 
+    def loose(self) -> list[str]:
+        """What has no label, and so follows some other value, as in "AC 14, bite +3 (1d4)"."""
+        values = (value for field, value in self.values.items() if field not in SPECIAL)
+        return [part for value in values for part in split(value, "[,;]")[1:]]
+
     def attacks(self) -> Attacks:
         listed, damage = self.values.get("attacks", ""), self.values.get("damage", "")
-        if not (listed or damage):  # no label: what follows some other value, as in "AC 14, bite +3 (1d4)"
-            loose = [part for value in self.values.values() for part in split(value, "[,;]")[1:]]
+        if not (listed or damage):
+            loose = self.loose()
             loose += [line.lower() for line in self.block.prose[:1] if len(line) < 60 and not re.search(r"[:.] ", line)]
             listed = ", ".join(part for part in loose if re.match(r"(?:\d ?x? )?[a-z]", part) and DICE.search(part))
         found = read_attacks(listed, damage) if listed or damage else read_actions(self.block.prose)
@@ -205,6 +210,8 @@ class _Reading:
             self.derived += [f"attack {bonus:+}, from THAC0 {pair[1]}"] if not pair[2] else []
             return bonus
         beside = re.search(r"\(([-+]\d{1,2})\)", self.values.get("hd", ""))
+        for part in self.loose():
+            beside = beside or re.fullmatch(r"([-+]\d{1,2}) to[ -]hit", part)
         if (stated := self.number("bonus")) is not None or beside:
             return int(beside[1]) if beside and stated is None else stated
         if attacks.bonus is not None and self.old_school:

@@ -1,6 +1,5 @@
 """What the pages share: the table, the log, and reading a form without ever following it to a file."""
 
-import os
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,11 +22,12 @@ class Site:
         self.job: Any = None  # the playtest that is running
         self._table, self._stamp = load_table(table) if table else starter(), self.stamp(None)
 
-    def stamp(self, table: Table | None) -> list[float]:
+    def stamp(self, table: Table | None) -> list[tuple[int, int] | None]:
         listed = (
             [table.path(name) for kind in ("bestiaries", "characters") for name in table.lists[kind]] if table else []
         )
-        return [os.path.getmtime(path) if os.path.exists(path) else 0 for path in filter(None, [self.path, *listed])]  # noqa: PTH110, PTH204
+        paths = [Path(path) for path in filter(None, [self.path, *listed])]
+        return [(path.stat().st_mtime_ns, path.stat().st_size) if path.exists() else None for path in paths]
 
     @property
     def table(self) -> Table:
