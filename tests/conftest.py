@@ -46,6 +46,10 @@ def cases(name):
     return [json.loads(line) for line in (ROOT / "tests" / "cases" / name).read_text("utf-8").splitlines()]
 
 
+def logged():
+    return derring.log().to_dict()["rulings"]
+
+
 def write(name, text):
     Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
     return name

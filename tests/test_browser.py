@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import write
+from conftest import logged, write
 from playwright.sync_api import expect, sync_playwright
 
 import derring
@@ -50,10 +50,6 @@ def visit(page):
     for server in servers:
         server.terminate()
         server.communicate()
-
-
-def logged():
-    return derring.log().to_dict()["rulings"]
 
 
 def roll(page, dice, verdict):

@@ -1,5 +1,5 @@
 import pytest
-from conftest import write
+from conftest import logged, write
 
 import derring
 from derring.web.server import create_app
@@ -11,10 +11,6 @@ SECRET = 'title = "the secret"\npasses = "x > 3"\n[rolls]\nx = "d6"'
 @pytest.fixture
 def client():
     return create_app().test_client()
-
-
-def logged():
-    return derring.log().to_dict()["rulings"]
 
 
 def test_a_ruling_sent_twice_is_logged_once(client):

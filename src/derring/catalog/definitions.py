@@ -46,7 +46,7 @@ def check_formulas(
     for where, formula in placed:
         for name in formula.names:
             if name not in named and name not in inputs:
-                known = [other.rpartition(".")[2] for other in (*named, *inputs)]
+                known = [*named, *inputs]
                 # A name such as fighter_bonus is more likely to mean "fb" than "fighter".
                 initials = "".join(part[:1] for part in name.split("_"))
                 remedy = suggest(initials if len(initials) > 1 and initials in known else name, known)
@@ -58,7 +58,7 @@ def check_formulas(
     def size_of(formula: Formula) -> tuple[float, int]:
         for name in formula.names.keys() & named.keys():
             if name in trail:
-                circle = " needs ".join(link.rpartition(".")[2] for link in [*trail[trail.index(name) :], name])
+                circle = " needs ".join([*trail[trail.index(name) :], name])
                 raise InputError(f"these go round in a circle: {circle}. Work one of them out another way.")
             if name not in sizes:
                 trail.append(name)
@@ -66,7 +66,7 @@ def check_formulas(
                 trail.pop()
 
         def size_of_name(name: str) -> tuple[float, int]:
-            bound, depth = sizes.get(formula.aliases.get(name, name), (0, 0))
+            bound, depth = sizes.get(name, (0, 0))
             return max(bound, 2 * limits.NUMBER), depth
 
         bound, depth = syntax.size(formula.tree, size_of_name)

@@ -58,8 +58,8 @@ class Input(Struct, frozen=True):
         if text in self.words:
             return self.words[text]
         if (
-            (both := re.fullmatch(r"(-?\d+) ?\[(\d+)\]", text))
-            and name == "ac"
+            name == "ac"
+            and (both := re.fullmatch(r"(-?\d+) ?\[(\d+)\]", text))
             and ascending(int(both[1])) == int(both[2])
         ):
             text = both[2]

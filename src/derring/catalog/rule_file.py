@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -79,6 +79,7 @@ def _shipped(path: Path) -> Rule:
     return parse_rule(files.read_text(path), path.stem)
 
 
+@lru_cache(maxsize=8)  # a command asks once for each character; keyed on the text, so an edit is always seen
 def parse_rule(text: str, name: str) -> Rule:
     with place(name):
         file = files.convert(files.parse_toml(text), _File)

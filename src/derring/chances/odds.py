@@ -92,17 +92,17 @@ class Odds(Result, frozen=True):
         at, size = self.situation, prod(self.shape)
         weapon = at.weapon or TYPICAL_WEAPON
         bonuses = self.column(at.damage_bonus) if at.damage_bonus else np.zeros(size, int)
-        follow = self.plain() if at.stunt and at.stunt.attacks > 1 else None
+        follows = at.stunt and at.stunt.attacks > 1 and any(outcome.follow for outcome in at.rule.outcomes)
+        landing = plain.share(hit=True) if follows and (plain := self.plain()) else 0
         total = np.zeros(size)
         for bonus in np.unique(bonuses).tolist():
             for verdict, ways in self.counts.ways.items():
                 first, further = self._dealt(verdict, weapon.add(bonus))
-                if at.rule.outcomes[verdict.outcome].follow:
-                    further = further * follow.share(hit=True) if follow else 0
-                total += (bonuses == bonus) * np.asarray(ways / self.counts.total, float) * (first + further)
+                lands = landing if at.rule.outcomes[verdict.outcome].follow else 1
+                total += (bonuses == bonus) * np.asarray(ways / self.counts.total, float) * (first + further * lands)
         return total
 
-    def _dealt(self, verdict: Verdict, weapon: Dice) -> tuple[float, Any]:
+    def _dealt(self, verdict: Verdict, weapon: Dice) -> tuple[float, float]:
         """The mean of the first blow, and of a manoeuvre's further blows on the same target if all land."""
         at = self.situation
         outcome = at.rule.outcomes[verdict.outcome]

@@ -22,7 +22,7 @@ _RENEWAL = 0.3  # what starting an effect afresh is worth, beside landing it
 
 
 class Advice(NamedTuple):
-    options: Array  # by a block's ADVICE, the shift, whether the target is already afflicted, and its hit points
+    options: Array  # by a block's `advice`, the shift, whether the target is already afflicted, and its hit points
     step: Array  # hit points in one step, for each kind
     marks: Array  # the conditions that each side's own stunt brings
     threat: Array  # for each kind, a bit for each kind that it can harm

@@ -18,27 +18,26 @@ PLAIN, STUNT = 0, 1  # the first two moves; the others are what these lead to
 INITIATIVE_BLOCK, MORALE_BLOCK, FIRST_BLOCK = range(3)
 
 
-def _record(whole_numbers: str, *others: tuple[Any, ...]) -> np.dtype[Any]:
+def record(whole_numbers: str, *others: tuple[Any, ...]) -> np.dtype[Any]:
     return np.dtype([*((name, "u4") for name in whole_numbers.split()), *others])
 
 
 # What does not change in a fight.
-UNIT = _record("kind side slot weapons halves cleave sweep half_hd nerve hp_row order")
-SIDE = _record(
-    "start size first_move options targets blows random willing"
-)  # willing to fight at first; 0 if none can flee
-BLOCK = _record("first_row rows chances stride advice")  # what can follow one move, with one weapon, on one kind
-ROW = _record("amounts spread least back marks next options fan fate")
-AMOUNT = _record("", ("chance", "f8"), ("keep", "f4"), ("other", "u4"))  # of damage; the last two are its alias
-EFFECT = _record("attack_shift ac_shift idle disarmed bleeding")  # what a set of conditions comes to
+UNIT = record("kind side slot weapons halves cleave sweep half_hd nerve hp_row order")
+# `willing` counts those willing to fight at first, and is 0 if none can flee.
+SIDE = record("start size first_move options targets blows random willing")
+BLOCK = record("first_row rows chances stride advice")  # what can follow one move, with one weapon, on one kind
+ROW = record("amounts spread least back marks next options fan fate")
+AMOUNT = record("", ("chance", "f8"), ("keep", "f4"), ("other", "u4"))  # of damage; the last two are its alias
+EFFECT = record("attack_shift ac_shift idle disarmed bleeding")  # what a set of conditions comes to
 
 # The state: what happens next, and how each combatant stands.
-TURN = _record(
+TURN = record(
     "phase side actor target move options weapon fresh left cleaves owed queued queued_move second tie odd",
     *((name, "u4", (2,)) for name in ("standing", "tested", "focus")),
 )
 # `ring` lists each side's standing members, and `queue` the blows to come. A timer counts half rounds.
-BODY = _record("status marks pending place ring queue", ("hp", "i4"), ("timers", "u1", (limits.CONDITIONS,)))
+BODY = record("status marks pending place ring queue", ("hp", "i4"), ("timers", "u1", (limits.CONDITIONS,)))
 
 
 class Arena(NamedTuple):

@@ -14,22 +14,12 @@ from derring.errors import LimitError
 from derring.fight import kernel
 from derring.fight.arena import Compiled
 from derring.fight.jit import announcing, driver, shared
-from derring.fight.layout import OVER, PLAIN, STRIKE, TURN, Arena, Record
+from derring.fight.layout import OVER, PLAIN, STRIKE, TURN, Arena, Record, record
 
 # One row out of one turn. `alive` and `dead` are the turns that follow; `win` and `lose` are the solver's workspace.
-_EDGE = np.dtype(
-    [
-        *((name, "u4") for name in ["turn", "option", "row", "hurt", "alive", "dead"]),
-        *((n, "f8") for n in ("chance", "win", "lose")),
-    ]
-)
+_EDGE = record("turn option row hurt alive dead", ("chance", "f8"), ("win", "f8"), ("lose", "f8"))
 # Its edges; a bit for each side that stands; the result if it ends the fight; and the solver's workspace.
-_NODE = np.dtype(
-    [
-        *((name, "u4") for name in ["first", "last", "standing", "result", "held"]),
-        *((n, "f8") for n in ("win", "lose", "again")),
-    ]
-)
+_NODE = record("first last standing result held", ("win", "f8"), ("lose", "f8"), ("again", "f8"))
 _GOING = 3  # not a result
 _TOLERANCE = 1e-14
 _MARGIN = 1e-13  # by which an option must be better to displace another

@@ -79,11 +79,10 @@ def blocks_in(path: files.PathLike) -> list[blocks.Block]:
 
 def read(source: files.PathLike, game: files.PathLike | Game | None = None) -> Bestiary:
     """Read stat blocks from a file, or from the text itself."""
-    is_text = isinstance(source, str) and not os.path.exists(source) and bool(blocks.split_blocks(source[:9999]))  # noqa: PTH110
-    return read_blocks(blocks.split_blocks(str(source)) if is_text or "\n" in str(source) else blocks_in(source), game)
-
-
-def read_blocks(found: list[blocks.Block], game: files.PathLike | Game | None) -> Bestiary:
+    is_text = "\n" in str(source) or (
+        isinstance(source, str) and not os.path.exists(source) and blocks.split_blocks(source[:9999])  # noqa: PTH110
+    )
+    found = blocks.split_blocks(str(source)) if is_text else blocks_in(source)
     if not found:
         raise InputError(NO_BLOCK)
     played = load_game(game) if game else None

@@ -74,7 +74,7 @@ class Table:
 
         def make(number: int, game: Game, chosen: Game | None) -> Creature:
             with place(where := f"{name}, row {number}"):
-                entry, ignored = characters.entry(rows[number], characters.ascends(list(rows.values())), chosen)
+                entry, ignored = characters.entry(rows[number], ascending, chosen)
             return self._member(where, entry, [self], game, chosen).but(ignored=tuple(ignored))
 
         text = files.read_text(self.path(name))
@@ -83,6 +83,7 @@ class Table:
                 number: {characters.column(title): cell for title, cell in zip(head, cells, strict=False) if cell}
                 for number, head, cells in read_sheet(text)
             }
+        ascending = characters.ascends(list(rows.values()))
         return [Named(row.get("name", ""), partial(make, number)) for number, row in rows.items()]
 
     @cached_property

@@ -110,7 +110,7 @@ def _opened(path: files.PathLike, *, write: bool = False, create: bool = False) 
         file = Path(path).resolve()
         if not (create or file.exists()):
             raise FileError(f"There is no log at {path}. Start one with: derring roll ... --log {path}")
-        if (file.exists() and not file.is_file()) or (file.exists() and 0 < file.stat().st_size < 512):
+        if file.exists() and (not file.is_file() or 0 < file.stat().st_size < 512):
             raise foreign
     try:
         with closing(sqlite3.connect(file, timeout=60, isolation_level=None)) as db:
@@ -163,12 +163,17 @@ def mark(path: files.PathLike, number: int, kind: str, value: object) -> Entry:
 
 
 def _mark(db: sqlite3.Connection, number: int, kind: str, value: object) -> Entry:
-    if not _entries(db, "id = ?", [number]):
-        raise InputError(f"The log has no ruling number {number}.")
+    _entry(db, number)  # which refuses an unknown one
     db.execute(
         "INSERT INTO marks (ruling, at, kind, value) VALUES (?, ?, ?, ?)", (number, _now(), kind, json.dumps(value))
     )
-    return _entries(db, "id = ?", [number])[0]
+    return _entry(db, number)
+
+
+def _entry(db: sqlite3.Connection, number: int) -> Entry:
+    if found := _entries(db, "id = ?", [number]):
+        return found[0]
+    raise InputError(f"The log has no ruling number {number}.")
 
 
 def _entries(db: sqlite3.Connection, where: str, values: Sequence[object], last: int = -1) -> list[Entry]:
@@ -186,9 +191,7 @@ def _entries(db: sqlite3.Connection, where: str, values: Sequence[object], last:
 
 def entry(path: files.PathLike, number: int) -> Entry:
     with _opened(path) as db:
-        if found := _entries(db, "id = ?", [number]):
-            return found[0]
-    raise InputError(f"The log has no ruling number {number}.")
+        return _entry(db, number)
 
 
 def log(path: files.PathLike = DEFAULT, *, undo: bool = False, find: str = "", last: int | None = None) -> Log:

@@ -144,7 +144,8 @@ def compare(
     as_ = typed.pop("as", as_)
     if not named:
         raise InputError("Name the rules to compare, as in: derring compare m74 m81. To see them all: derring rules.")
-    loaded = [split_rule(rule)[0] for rule in named]
+    split = [split_rule(rule) for rule in named]
+    loaded = [rule for rule, _ in split]
     check_names(typed, loaded, RULING_WORDS)
     notes = []
     if len({bool(rule.passes) for rule in loaded}) > 1 and "needs_hit" not in typed:
@@ -157,7 +158,7 @@ def compare(
     if len(named) * len(people) > limits.COMPARED:
         raise LimitError(f"A comparison may have {limits.COMPARED} pairs of a rule and a character. Name fewer.")
     labels, situations = [], []
-    for given, (rule, options) in zip(named, map(split_rule, named), strict=True):
+    for given, (rule, options) in zip(named, split, strict=True):
         takes = (
             {*STANDARD, *rule.inputs, *rule.options, *RULING_WORDS}
             - options.keys()

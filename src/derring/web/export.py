@@ -29,7 +29,6 @@ class Tables:
         self.nodes: dict[tuple[int, ...], int] = {}  # its die, then the place that each total leads to
         self.results: dict[tuple[str, Verdict], int] = {}
         self.described: list[dict[str, Any]] = []
-        self._chances: dict[int, float] = {}
 
     def add(self, at: Situation) -> list[int]:
         """Where to start, for each combination of the situation's sweeps."""
