@@ -7,7 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-__all__ = ["announcing", "driver", "shared"]
+__all__ = ["announcing", "driver", "seldom", "shared"]
+
+seldom = bool
 
 _KERNEL = ctypes.CDLL(str(Path(__file__).with_name("kernel.wasm")))
 _ABOUT = json.loads(Path(__file__).with_name("kernel.json").read_text())

@@ -175,7 +175,7 @@ def from_rows(table):
     ((plan, _),) = Setup(table, None, None, None, {}).plans(Task.PLAYTEST)
     compiled = Compiled(plan)
     arena, states = compiled.arena, compiled.offers.states
-    first = layout.FIRST_BLOCK + arena.moves  # the hero's weapon, on the second kind
+    first = layout.FIRST_BLOCK + compiled.moves  # the hero's weapon, on the second kind
 
     def of_block(number, state, queue):
         block = arena.blocks[number]

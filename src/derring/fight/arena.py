@@ -1,5 +1,8 @@
 """Numbering a fight's offers into the kernel's arrays."""
 
+from itertools import accumulate
+from math import ceil
+
 import numpy as np
 
 from derring.attempt.consequence import Strike
@@ -32,13 +35,15 @@ class Compiled:
         first = layout.STUNT + max(len(member.stunts) for member in members)
         self.further = {again: number for number, again in enumerate(further, first)}
         self.moves = first + len(further)
-        self.slots = [(a, weapon) for a, member in enumerate(members) for weapon in self.offers.weapons(member)]
+        self.weapon_stride = len(members) * self.moves
+        weapons = (len(self.offers.weapons(member)) * self.weapon_stride for member in members)
+        *self.first_blocks, blocks = accumulate(weapons, initial=layout.FIRST_BLOCK)
         self.rows: list[Row] = []
-        self._blocks = [layout.BlockRecord()] * (layout.FIRST_BLOCK + len(self.slots) * len(members) * self.moves)
+        self._blocks = [layout.BlockRecord()] * blocks
         self._rows: list[layout.RowRecord] = []
         self._chances: list[Array] = []
         self._chances_made = 0
-        self._amounts: list[tuple[float, float, int]] = []
+        self._amounts: list[tuple[float, int, int]] = []
         self._strikes: dict[Strike | None, tuple[int, int, int]] = {}
         self._chains: dict[tuple[Bout | None, tuple[Row, ...], str], int] = {}
         self.arena = self._arena()
@@ -129,16 +134,13 @@ class Compiled:
         )
 
     def _number_moves(self) -> None:
-        kinds = len(self.plan.members)
-        made = {
-            bout: {move: self._block(offer, bout) for move, offer in offers.items()}
-            for bout, offers in self.offers.bouts.items()
-        }
-        for slot, (a, weapon) in enumerate(self.slots):
-            for bout in (Bout(a, t, weapon) for t in range(kinds) if (a, t, weapon) in made):
-                first = layout.FIRST_BLOCK + (slot * kinds + bout.target) * self.moves
-                for move, block in made[bout].items():
-                    self._blocks[first + self._move(a, move)] = block
+        for bout, offers in self.offers.bouts.items():
+            made = {self._move(bout.actor, move): self._block(offer, bout) for move, offer in offers.items()}
+            weapons = self.offers.weapons(self.plan.members[bout.actor])
+            for slot in (slot for slot, weapon in enumerate(weapons) if weapon == bout.weapon):
+                first = self.first_blocks[bout.actor] + slot * self.weapon_stride + bout.target * self.moves
+                for move, block in made.items():
+                    self._blocks[first + move] = block
 
     def _standings(self) -> list[layout.Standing]:
         offers, bleeding = self.offers, dict[Dice | None, int]({None: 0})
@@ -168,7 +170,7 @@ class Compiled:
             units=units,
             sides=layout.table(layout.Side, [self._side(side, units) for side in (0, 1)]),
             tactics=layout.table(
-                layout.TacticRecord, [self.tactic(k, Tactic.of(m)) for k, m in enumerate(plan.members)]
+                layout.TacticRecord, [self.tactic(kind, Tactic.of(member)) for kind, member in enumerate(plan.members)]
             ),
             blocks=layout.table(layout.BlockRecord, self._blocks),
             rows=layout.table(layout.RowRecord, self._rows),
@@ -177,8 +179,6 @@ class Compiled:
             effects=layout.table(layout.Standing, standings),
             durations=np.array([condition.rounds % WHOLE_FIGHT for _, condition in self.offers.marks], np.uint32),
             counting=layout.table(layout.Strides, self._counting()),
-            kinds=len(plan.members),
-            moves=self.moves,
             reach=plan.reach,
             has_stunts=any(member.stunts for member in plan.members),
             whole_action=plan.rule.whole_action,
@@ -224,7 +224,9 @@ class Compiled:
         return layout.Unit(
             kind=kind,
             side=member.side,
-            slot=next((slot for slot, (a, _) in enumerate(self.slots) if a == kind), 0),
+            first_block=self.first_blocks[kind],
+            weapon_stride=self.weapon_stride,
+            as_target=kind * self.moves,
             weapons=len(member.damage),
             halves=member.features.halves,
             cleave=member.features.cleave,
@@ -254,7 +256,7 @@ def _queued(row: Row, foes: int) -> int:
     return own + max((_queued(option, foes) for option in row.then), default=0)
 
 
-def _with_aliases(chances: list[float]) -> list[tuple[float, float, int]]:
+def _with_aliases(chances: list[float]) -> list[tuple[float, int, int]]:
     """Each chance with Walker's alias: the share of an equal column that it keeps, and who takes the rest."""
     keep, other = [chance * len(chances) for chance in chances], list(range(len(chances)))
     short, tall = ([i for i, share in enumerate(keep) if (share < 1) == low] for low in (True, False))
@@ -264,7 +266,8 @@ def _with_aliases(chances: list[float]) -> list[tuple[float, float, int]]:
         keep[giver] -= 1 - keep[taker]
         if keep[giver] < 1:
             short.append(tall.pop())
-    return list(zip(chances, keep, other, strict=True))
+    kept = [min(ceil(share * 2**32), 2**32 - 1) for share in keep]
+    return list(zip(chances, kept, other, strict=True))
 
 
 def _plain_chance(ways: list[int]) -> Offer:

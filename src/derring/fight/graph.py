@@ -41,7 +41,7 @@ def _expand(
         turn, bodies = turns[i], all_bodies[i]
         if begin:
             kernel.begin(arena, turn, bodies)
-        kernel.aim(arena, turn, bodies, 0.0)
+        kernel.aim(arena, turn, bodies, np.uint64(0))
         for option in range(turn.options if turn.phase != OVER else 0):
             block = kernel.offer(arena, turn, bodies, option)
             for drawn in range(block.rows):

@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
 from numba.core import event
-from numba.extending import register_jitable
+from numba.core.compiler import Compiler
+from numba.extending import intrinsic, register_jitable
 
 from derring.errors import InputError
 
@@ -24,13 +26,35 @@ DRIVERS: dict[str, Any] = {}  # by name, for the site's build to compile them fo
 
 
 def shared(function: Function) -> Function:
-    """A function that is compiled into any driver that calls it. Python can call it too, given plain records."""
+    """A function that is compiled into any driver that calls it."""
     return register_jitable(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+
+
+def _hinted(_: object, condition: Any) -> Any:
+    def emit(context: Any, builder: Any, _: object, values: Any) -> Any:
+        truth = context.is_true(builder, condition, values[0])
+        signature = ir.FunctionType(truth.type, [truth.type, truth.type])
+        expect = builder.module.declare_intrinsic("llvm.expect", [truth.type], signature)
+        return builder.call(expect, [truth, truth.type(0)])
+
+    return numba.boolean(condition), emit
+
+
+# Whether a condition holds, with a hint that it usually does not, so that the processor need not wait to learn it.
+seldom = cast(Callable[[object], bool], intrinsic(_hinted))
+
+
+class _Unshared(Compiler):
+    """Promises that no two of a driver's arrays overlap, so that a write to one leaves what it knows of the others."""
+
+    def define_pipelines(self) -> Any:
+        self.state.flags.noalias = True
+        return super().define_pipelines()  # type: ignore[no-untyped-call]
 
 
 def driver(function: Function) -> Function:
     function.__qualname__ += f"_{_SOURCES}{'_checked' if numba.config.BOUNDSCHECK else ''}"  # type: ignore[attr-defined]
-    compiled = DRIVERS[function.__name__] = numba.njit(nogil=True, **_OPTIONS)(function)  # type: ignore[call-overload]
+    compiled = DRIVERS[function.__name__] = numba.njit(nogil=True, pipeline_class=_Unshared, **_OPTIONS)(function)  # type: ignore[call-overload]
     if compiled is not function:
         with suppress(RuntimeError):  # neither the code's folder nor the user's cache folder can be written
             compiled.enable_caching()

@@ -8,10 +8,10 @@ stands. layout.py has their fields. Sides are 0 and 1, so `side ^ 1` is the enem
 `0 + x` makes a signed number of an unsigned field.
 """
 
-from numpy import uint32
+from numpy import uint32, uint64
 
 from derring.chances.folding import Array
-from derring.fight.jit import shared
+from derring.fight.jit import seldom, shared
 from derring.fight.layout import (
     ABSENT,
     BLEED,
@@ -20,7 +20,6 @@ from derring.fight.layout import (
     BY_ITSELF,
     DOWN,
     FALLING,
-    FIRST_BLOCK,
     FLED,
     INITIATIVE,
     INITIATIVE_BLOCK,
@@ -43,22 +42,11 @@ def begin(arena: Arena, turn: Record, bodies: Array) -> None:
     for side in range(2):
         turn.standing[side], turn.tested[side], turn.focus[side] = arena.sides[side].size, 0, 0
     for who in range(1, len(arena.units)):
-        bodies[who].status, bodies[who].marks, bodies[who].pending, bodies[who].place, bodies[who].ring = (
-            UP,
-            0,
-            0,
-            who,
-            who,
-        )
-        bodies[who].spent, bodies[who].drained, bodies[who].sudden, bodies[who].turns, bodies[who].half = (
-            0,
-            0,
-            0,
-            0,
-            bodies[who].hp >> 1,
-        )
+        body = bodies[who]
+        body.status, body.place, body.ring, body.half = UP, who, who, body.hp >> 1
+        body.marks = body.pending = body.spent = body.drained = body.sudden = body.turns = 0
         for bit in range(len(arena.durations)):
-            bodies[who].timers[bit] = 0
+            body.timers[bit] = 0
     for who in range(1, len(arena.units)):
         if not bodies[who].hp or arena.units[who].nerve == 2:  # which never fights
             _remove(arena, turn, bodies, who, FLED if bodies[who].hp else ABSENT)
@@ -81,13 +69,14 @@ def result(turn: Record) -> int:
 
 
 @shared
-def aim(arena: Arena, turn: Record, bodies: Array, fraction: float) -> None:
-    """Give a new blow its target and its move. `fraction`, from 0 up to 1, settles a random pick."""
+def aim(arena: Arena, turn: Record, bodies: Array, fraction: uint64) -> None:
+    """Give a new blow its target and its move. `fraction`, a whole number of 32 bits, settles a random pick."""
     if turn.phase != STRIKE or turn.target:
         return
     start = arena.sides[turn.side ^ 1].start
     if arena.sides[turn.side].random:
-        turn.target = bodies[start + uint32(fraction * turn.standing[turn.side ^ 1])].ring
+        pick = fraction * turn.standing[turn.side ^ 1] >> uint64(32)
+        turn.target = bodies[start + pick].ring
     else:
         while bodies[arena.units[start + turn.focus[turn.side]].order].status != UP:
             turn.focus[turn.side] += 1
@@ -115,20 +104,17 @@ def _is_called_for(arena: Arena, turn: Record, bodies: Array, tactic: Record) ->
 @shared
 def offer(arena: Arena, turn: Record, bodies: Array, option: int) -> Record:
     """The block of rows that can follow an option."""
+    if seldom(turn.then):
+        return arena.blocks[turn.then + uint32(option)]
     mine = arena.effects[bodies[turn.actor].marks]
-    if turn.then:
-        return arena.blocks[uint32(turn.then + option)]
     if turn.phase == STRIKE:
         actor = arena.units[turn.actor]
-        slot = actor.slot + (actor.weapons if mine.disarmed else turn.weapon)
-        return arena.blocks[
-            uint32(
-                FIRST_BLOCK + (slot * arena.kinds + arena.units[turn.target].kind) * arena.moves + turn.move + option
-            )
-        ]
-    return arena.blocks[
-        mine.bleeding if turn.phase == BLEED else INITIATIVE_BLOCK if turn.phase == INITIATIVE else MORALE_BLOCK
-    ]
+        weapon = actor.weapons if seldom(mine.disarmed) else turn.weapon
+        move = actor.first_block + weapon * actor.weapon_stride + turn.move + uint32(option)
+        return arena.blocks[move + arena.units[turn.target].as_target]
+    if turn.phase == INITIATIVE:
+        return arena.blocks[INITIATIVE_BLOCK]
+    return arena.blocks[mine.bleeding if turn.phase == BLEED else uint32(MORALE_BLOCK)]
 
 
 @shared
@@ -155,8 +141,12 @@ def state(arena: Arena, turn: Record, bodies: Array) -> int:
 @shared
 def first_chance(arena: Arena, turn: Record, bodies: Array, block: Record) -> int:
     """Where the set of a block's chances that now applies begins."""
-    start = int(block.chances + shift(arena, turn, bodies) * block.stride)
-    return int(start + state(arena, turn, bodies) * block.state_stride) if block.state_stride else start
+    start = 0 + block.chances
+    if block.stride:
+        start += shift(arena, turn, bodies) * block.stride
+    if seldom(block.state_stride):
+        start += state(arena, turn, bodies) * block.state_stride
+    return int(start)
 
 
 @shared
@@ -168,7 +158,7 @@ def chance(arena: Arena, start: int, drawn: int) -> float:
 @shared
 def victim(turn: Record, row: Record) -> int:
     """Who takes a row's damage and conditions."""
-    hurt: int = turn.actor if row.back else turn.target
+    hurt: int = turn.actor if seldom(row.back) else turn.target
     return hurt
 
 
@@ -184,11 +174,11 @@ def step(arena: Arena, turn: Record, bodies: Array, drawn: int, row: Record, dam
         _end_round(turn, True)
         return
     else:
-        if len(arena.counting):
+        if seldom(len(arena.counting)):
             _keep_count(arena, turn, bodies, row, damage)
         _strike(arena, turn, bodies, row, damage)
         turn.then = row.then
-        if row.then:  # another step follows at once, on the same target
+        if seldom(row.then):  # another step follows at once, on the same target
             turn.move, turn.options = PLAIN, row.options
             return
     if not _next_blow(arena, turn, bodies):
@@ -214,7 +204,7 @@ def _strike(arena: Arena, turn: Record, bodies: Array, row: Record, damage: int)
     if turn.phase == STRIKE:
         if row.tried and arena.whole_action:
             turn.left = 0
-        if row.fan:
+        if seldom(row.fan):
             _fan_out(arena, turn, bodies, row.fan, row.targets, row.blows, 0)
         elif arena.units[turn.actor].sweep and turn.fresh and row.plain:
             _sweep(arena, turn, bodies)
@@ -227,7 +217,7 @@ def _strike(arena: Arena, turn: Record, bodies: Array, row: Record, damage: int)
         if turn.cleaves and hurt != turn.actor:
             turn.cleaves -= 1
             turn.owed += 1
-    if row.marks:
+    if seldom(row.marks):
         if turn.tie:  # both sides act at once, so nothing takes hold until the round is over
             bodies[hurt].pending |= row.marks
         else:
@@ -283,13 +273,11 @@ def _next_blow(arena: Arena, turn: Record, bodies: Array) -> bool:
     while True:
         turn.phase, turn.target, turn.move, turn.options = STRIKE, 0, PLAIN, 1
         if turn.queued | turn.owed | turn.left and turn.standing[turn.side ^ 1]:
-            if turn.queued:
+            if seldom(turn.queued):
                 blow = bodies[turn.queued]
                 turn.queued -= 1
-                turn.target, turn.move = (
-                    blow.queue_target if bodies[blow.queue_target].status == UP else 0,
-                    blow.queue_move,
-                )
+                turn.target = blow.queue_target if bodies[blow.queue_target].status == UP else 0
+                turn.move = blow.queue_move
                 blow.queue_target = blow.queue_move = 0  # so that the solver sees one state where there is one
                 return True
             if bodies[turn.actor].status <= FALLING:
@@ -305,15 +293,14 @@ def _next_blow(arena: Arena, turn: Record, bodies: Array) -> bool:
 @shared
 def _attack(arena: Arena, turn: Record) -> None:
     """Take up a cleave that is owed, or else the actor's next attack."""
-    if turn.owed:  # a cleave is a plain attack
+    if seldom(turn.owed):  # a cleave is a plain attack
         turn.owed -= 1
         turn.weapon = 0
         return
     turn.free = arena.has_stunts and (turn.fresh or not arena.whole_action)
     turn.left -= 1
-    turn.weapon = max(
-        0, arena.units[turn.actor].weapons - 1 - turn.left
-    )  # extra attacks come first, with the first weapon
+    # Extra attacks come first, with the first weapon.
+    turn.weapon = max(0, arena.units[turn.actor].weapons - 1 - turn.left)
 
 
 @shared
@@ -349,31 +336,28 @@ def _start_turn(arena: Arena, turn: Record, bodies: Array) -> None:
 
 @shared
 def _expire(arena: Arena, turn: Record, bodies: Array) -> None:
-    """At a round's end, those who were falling go down, old conditions end, and those of a tied round take hold."""
-    if len(arena.counting):
+    """At a round's end, old conditions end. If it was tied, those who were falling go down, and new ones take hold."""
+    if seldom(len(arena.counting)):
         turn.round += turn.round < arena.counting[0].last_round
-    for who in range(1, len(arena.units) if turn.tie or len(arena.durations) else 0):
+    for bit in range(len(arena.durations)):
+        for who in range(1, len(arena.units)):
+            body = bodies[who]
+            body.marks &= ~((body.timers[bit] == 1) << bit)
+            body.timers[bit] &= ~1
+    for who in range(1, len(arena.units) if turn.tie else 0):
         body = bodies[who]
-        if body.status == UP and body.hp <= 0:
+        if seldom(body.status == UP and body.hp <= 0):
             _remove(arena, turn, bodies, who, DOWN)
         body.status += body.status == FALLING
-        body.sudden = 0
-        if body.marks | body.pending:
-            for bit in range(len(arena.durations)):
-                if body.timers[bit] == 1:
-                    body.marks &= ~(1 << bit)
-                body.timers[bit] &= ~1
-            _mark(arena, body, body.pending)
-            body.pending = 0
+        _mark(arena, body, body.pending)
+        body.sudden = body.pending = 0
 
 
 @shared
 def _new_round(turn: Record) -> None:
     """Clear everything, so that the solver sees one state where there is one."""
-    turn.side = turn.actor = turn.target = turn.move = turn.weapon = turn.fresh = turn.left = turn.cleaves = (
-        turn.owed
-    ) = turn.queued = 0
-    turn.then = turn.second = turn.tie = turn.made = 0
+    turn.side = turn.actor = turn.target = turn.move = turn.weapon = turn.fresh = turn.left = 0
+    turn.cleaves = turn.owed = turn.queued = turn.then = turn.second = turn.tie = turn.made = 0
     turn.phase, turn.options = OVER if _decided(turn) else INITIATIVE, 1
 
 

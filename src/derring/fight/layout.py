@@ -33,7 +33,9 @@ class Unit(NamedTuple):
 
     kind: int = 0  # its entry in the fight
     side: int = 0
-    slot: int = 0  # of its first weapon, among all the fight's weapons
+    first_block: int = 0  # of its own. They are laid out by weapon, then by kind of target, and then by move
+    weapon_stride: int = 0  # from one weapon's blocks to the next's
+    as_target: int = 0  # how far into a weapon's blocks those against it begin
     weapons: int = 0
     halves: int = 0  # attacks in two rounds
     cleave: int = 0
@@ -121,10 +123,14 @@ class Standing(NamedTuple):
 
 
 def table(kind: type[NamedTuple], records: Sequence[tuple[int, ...]]) -> Array:
-    return np.array(records, record(" ".join(kind._fields)))
+    """Each record is padded to a power of two, so that finding one takes a shift and no multiplication."""
+    size = 4 << (len(kind._fields) - 1).bit_length()
+    return np.array(records, np.dtype({"names": kind._fields, "formats": ["u4"] * len(kind._fields), "itemsize": size}))
 
 
-AMOUNT = record("", ("chance", "f8"), ("keep", "f4"), ("other", "u4"))  # of damage; the last two are its alias
+AMOUNT = record(
+    "", ("chance", "f8"), ("keep", "u4"), ("other", "u4")
+)  # of damage, with its alias. `keep` is in 2**32nds
 
 # The state: what happens next, and how each combatant stands. A blow is `free` if a stunt may take its place.
 TURN = record(
@@ -154,8 +160,6 @@ class Arena(NamedTuple):
     effects: Array  # how a combatant stands, by its marks
     durations: Array  # of each condition; 0 for the whole fight
     counting: Array  # one record, or none if no rule in play has any state
-    kinds: int
-    moves: int
     reach: int
     has_stunts: bool
     whole_action: bool

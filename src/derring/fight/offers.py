@@ -50,12 +50,14 @@ class Offers:
         self.plan = plan
         self.attempts: dict[tuple[int, int], Attempt] = {}  # at a plain attack
         self.tries: dict[tuple[int, int], list[Attempt]] = {}  # at each of the actor's stunts
-        for (a, actor), (t, target) in product(enumerate(plan.members), repeat=2):
-            if actor.side != target.side and actor.damage:
-                with place(actor.creature.name):
-                    self.tries[a, t] = [plan.attempt(actor, target, stunt) for stunt in actor.stunts]
-                    self.attempts[a, t] = next(iter(self.tries[a, t] or [plan.attempt(actor, target)])).plain_attack
-        self.further: dict[int, dict[Again, None]] = {a: {} for a, _ in self.attempts}  # each actor's further blows
+        for actor, target in product(range(len(plan.members)), repeat=2):
+            mine, theirs = plan.members[actor], plan.members[target]
+            if mine.side != theirs.side and mine.damage:
+                with place(mine.creature.name):
+                    tries = self.tries[actor, target] = [plan.attempt(mine, theirs, stunt) for stunt in mine.stunts]
+                    self.attempts[actor, target] = (tries[0] if tries else plan.attempt(mine, theirs)).plain_attack
+        # Each actor's further blows, in order. `_marks` finds them.
+        self.further: dict[int, dict[Again, None]] = {actor: {} for actor, _ in self.attempts}
         self.marks = self._marks()
         self.totals = [_total(self.marks, bits) for bits in range(2 ** len(self.marks))]
         self.attack_shifts = sorted({total.attack for total in self.totals}, key=abs)
@@ -64,9 +66,9 @@ class Offers:
         self.in_play = list(self._in_play())
         self.states = self._states()
         self.bouts: dict[Bout, dict[Move, Offer]] = {}
-        for a, t in self.attempts:
-            with place(plan.members[a].creature.name):
-                self.bouts |= self._bouts(a, t)
+        for actor, target in self.attempts:
+            with place(plan.members[actor].creature.name):
+                self.bouts |= self._bouts(actor, target)
 
     def weapons(self, member: Member) -> list[Dice]:
         """Its attacks, and last what it is left with when disarmed."""
@@ -110,48 +112,48 @@ class Offers:
 
     def _in_play(self) -> Iterator[tuple[int, Attempt]]:
         """Each attack and each stunt that can be made, with its actor."""
-        for (a, t), attack in self.attempts.items():
-            tries = [attempt for attempt in self.tries[a, t] if not attempt.obstacle]
-            with place(self.plan.members[a].creature.name):
-                required = [(a, _required(each)) for each in (attack, *tries)]
+        for (actor, target), attack in self.attempts.items():
+            tries = [attempt for attempt in self.tries[actor, target] if not attempt.obstacle]
+            with place(self.plan.members[actor].creature.name):
+                required = [(actor, _required(each)) for each in (attack, *tries)]
             yield from required
 
     def _states(self) -> States:
         states = States([attempt for _, attempt in self.in_play], max(map(self._most_attacks, self.further), default=1))
-        bouts = sum(len(self.weapons(self.plan.members[a])) for a, _ in self.attempts)
+        bouts = sum(len(self.weapons(self.plan.members[actor])) for actor, _ in self.attempts)
         if states.size > 1 and states.size * len(self.shifts) * bouts > limits.CHANCES:
             raise LimitError(
                 "This fight has too many entries for all the states of its rule. Use count, or fewer foes."
             )
         return states
 
-    def _most_attacks(self, a: int) -> int:
+    def _most_attacks(self, actor: int) -> int:
         """A number that the attacks of one turn never pass."""
-        member, plan = self.plan.members[a], self.plan
+        member, plan = self.plan.members[actor], self.plan
         foes = sum(len(other.hp) for other in plan.members if other.side != member.side)
-        further = sum(min(again.targets, foes) * again.stunt.attacks for again in self.further[a])
+        further = sum(min(again.targets, foes) * again.stunt.attacks for again in self.further[actor])
         swept = min(plan.reach, foes) if member.features.sweep else 0
         return (
             (len(member.damage) - 1 + halved(member.features.halves)) * (1 + further) + member.features.cleave + swept
         )
 
-    def _bouts(self, a: int, t: int) -> Iterator[tuple[Bout, dict[Move, Offer]]]:
-        attack, tries = self.attempts[a, t], self.tries[a, t]
+    def _bouts(self, actor: int, target: int) -> Iterator[tuple[Bout, dict[Move, Offer]]]:
+        attack, tries = self.attempts[actor, target], self.tries[actor, target]
         attacks = self._count(attack)
         counts = [None if attempt.obstacle else self._count(attempt) for attempt in tries]
-        for weapon in dict.fromkeys(self.weapons(self.plan.members[a])):
-            plain = self._moves(attack, (a, t), weapon)
+        for weapon in dict.fromkeys(self.weapons(self.plan.members[actor])):
+            plain = self._moves(attack, (actor, target), weapon)
             offers: dict[Move, Offer] = {"plain": _offer(attacks, map(plain.plain, attacks.ways))}
-            for stunt, attempt, ways in zip(self.plan.members[a].stunts, tries, counts, strict=True):
-                moves = self._moves(attempt, (a, t), weapon)
+            for stunt, attempt, ways in zip(self.plan.members[actor].stunts, tries, counts, strict=True):
+                moves = self._moves(attempt, (actor, target), weapon)
                 # A stunt that cannot be tried on this target does not spend the action, which goes to an attack.
                 offers[stunt] = _offer(ways, map(moves.stunt, ways.ways)) if ways else offers["plain"]
-                for again in (again for again in self.further[a] if again not in offers):
+                for again in (again for again in self.further[actor] if again not in offers):
                     if not again.rolled:
                         offers[again] = Offer.certain(moves.again(again, None))
                     elif again.stunt in attempt.followed:
                         offers[again] = _offer(attacks, (moves.again(again, verdict) for verdict in attacks.ways))
-            yield Bout(a, t, weapon), offers
+            yield Bout(actor, target, weapon), offers
 
     def _count(self, attempt: Attempt) -> Counts[Verdict]:
         """The ways to each verdict, by state and by pair of shifts. A rule that reads no state has only one."""

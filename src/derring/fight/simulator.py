@@ -12,7 +12,7 @@ import numpy as np
 from derring.chances.folding import Array
 from derring.fight import kernel
 from derring.fight.arena import Compiled
-from derring.fight.jit import announcing, driver, shared
+from derring.fight.jit import announcing, driver, seldom, shared
 from derring.fight.layout import ABSENT, DOWN, INITIATIVE, OVER, STRIKE, TURN, UP, Arena, Record
 from derring.fight.solver import NO_GUIDE, Guide, best_option, next_turn
 from derring.fight.tactics import Tactics
@@ -20,6 +20,7 @@ from derring.fight.workers import Workers
 from derring.settings.kinds import read_seed
 
 PATIENCE = 10_000  # rounds without a wound, after which a fight is a draw even if one is still possible
+_LULL = 16  # rounds without a wound, between looks at whether the fight can still end. It is a power of two
 _LOCKED = 50  # times the longest effect: the rounds with no chance in any blow after which nothing will ever change
 TALLY = np.dtype([(name, "i8") for name in ("fought", "fell", "dealt", "tried", "landed", "turns", "stunt_turns")])
 ROUNDS = 3  # its place among the ends, after wins, losses and draws
@@ -54,36 +55,37 @@ def _mix(z: np.uint64) -> np.uint64:
 
 
 @shared
-def _fractions(counter: np.uint64) -> tuple[float, float]:
+def _fractions(counter: np.uint64) -> tuple[np.uint64, np.uint64]:
+    """Two fractions from 0 up to 1, each as a whole number of 32 bits."""
     bits = _mix(counter)
-    return np.int64(bits >> _S32) * 2.0**-32, np.int64(bits & _LOW) * 2.0**-32
+    return bits >> _S32, bits & _LOW
 
 
 @shared
-def _draw(chances: Array, start: int, size: int, fraction: float) -> int:
-    low = 0
-    while size > 1:  # a search with no branch to mispredict
-        half = size >> 1
-        low += half * (chances[np.uint64(start + low + half - 1)] <= fraction)
-        size -= half
-    return low
+def _draw(chances: Array, start: int, size: int, fraction: np.uint64) -> int:
+    """The row on which a fraction falls. Counting the rows below it has no branch to mispredict, as a search would."""
+    share = np.int64(fraction) * 2.0**-32
+    drawn = int(chances[np.uint64(start)] <= share)
+    for later in range(1, size - 1):
+        drawn += chances[np.uint64(start + later)] <= share
+    return drawn
 
 
 @shared
-def _amount(arena: Arena, row: Record, fraction: float) -> int:
+def _amount(arena: Arena, row: Record, fraction: np.uint64) -> int:
     """Walker's alias method: the same few steps for a miss as for a hit, which a search would not take."""
     scaled = fraction * row.spread
-    column = np.uint32(scaled)
+    column = scaled >> _S32
     entry = arena.amounts[row.amounts + column]
-    other = entry.other
-    return int(0 + row.least + (column if scaled - column < entry.keep else other))
+    own, other = np.uint32(column), entry.other
+    return int(0 + row.least + (own if scaled & _LOW < entry.keep else other))
 
 
 @shared
 def _choose(arena: Arena, turn: Record) -> int:
     """How a partial result is taken: as the chooser's tactic says, or else the first way."""
     wanted = arena.tactics[arena.units[turn.target if arena.blocks[turn.then].theirs else turn.actor].kind].choice
-    for option in range(turn.options):
+    for option in range(0 + turn.options):
         if arena.blocks[turn.then + option].choice == wanted:
             return option
     return 0
@@ -154,7 +156,7 @@ def _fight(
         while turn.phase != OVER:
             if turn.phase == INITIATIVE:
                 quiet += 1
-                if quiet & 15 == 0 and (
+                if seldom(quiet & (_LULL - 1) == 0) and (
                     quiet > PATIENCE or quiet - unsettled > watch.locked or _hopeless(arena, watch, bodies)
                 ):
                     break
@@ -167,7 +169,7 @@ def _fight(
             counter += _GOLDEN
             kernel.aim(arena, turn, bodies, _fractions(counter)[0])
             option = 0
-            if turn.options > 1:
+            if seldom(turn.options > 1):
                 option = best_option(guide, guide.tables[start_hp], node, bodies) if is_guided else _choose(arena, turn)
             block = kernel.offer(arena, turn, bodies, option)
             counter += _GOLDEN
@@ -177,23 +179,23 @@ def _fight(
             row = arena.rows[np.uint64(block.first_row + drawn)]
             damage, hurt = _amount(arena, row, for_damage), kernel.victim(turn, row)
             if turn.phase == STRIKE:
-                tally[turn.target if row.back else turn.actor].dealt += max(0, min(damage, bodies[hurt].hp))
+                tally[turn.target if seldom(row.back) else turn.actor].dealt += max(0, min(damage, bodies[hurt].hp))
                 if row.tried | row.lands:
                     tally[turn.actor].tried += row.tried
                     tally[turn.actor].landed += row.lands and (row.tried or undecided)
                     tally[turn.actor].stunt_turns += not has_tried
                     undecided, has_tried = row.undecided, True
             quiet *= damage == 0
-            if quiet < 16 or _is_open(arena, turn, row, kernel.chance(arena, start, drawn)):
+            if not seldom(quiet >= _LULL) or _is_open(arena, turn, row, kernel.chance(arena, start, drawn)):
                 unsettled = quiet
-            if told < len(story):
+            if seldom(told < len(story)):
                 line = story[told]
                 line.phase, line.side, line.actor, line.target = turn.phase, turn.side, turn.actor, turn.target
                 line.drawn, line.row = drawn, block.first_row + drawn
                 line.damage, line.left = damage, bodies[hurt].hp - damage
                 line.chance = kernel.chance(arena, start, drawn)
                 told += 1
-            if is_guided:
+            if seldom(is_guided):
                 node = next_turn(guide, node, option, block.first_row + drawn, hurt, bodies[hurt], damage)
             kernel.step(arena, turn, bodies, drawn, row, damage)
         ends[kernel.result(turn)] += 1

@@ -147,7 +147,7 @@ def _solve(arena: Arena, graph: Graph, halves: Array, my_hp: int, value: Array, 
 @shared
 def best_option(guide: Guide, table: Array, turn: int, bodies: Array) -> int:
     return int(
-        guide.options[table[0] + (max(0, bodies[1].hp) * table[1] + max(0, bodies[2].hp)) * len(guide.nodes) + turn]
+        0 + guide.options[table[0] + (max(0, bodies[1].hp) * table[1] + max(0, bodies[2].hp)) * len(guide.nodes) + turn]
     )
 
 
