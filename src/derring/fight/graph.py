@@ -10,24 +10,23 @@ from derring.fight import kernel
 from derring.fight.arena import Compiled
 from derring.fight.jit import driver
 from derring.fight.layout import INITIATIVE, OVER, TURN, Arena, record
+from derring.fight.mixing import mix
 
 # One row out of one turn. `then` is the turn that follows in each band that the row's victim can be left in, and
 # `unhurt` the one where it stays as it was. `win` and `lose` are the solver's workspace.
 EDGE = record("turn option row hurt unhurt", ("then", "u4", (3,)), ("chance", "f8"), ("win", "f8"), ("lose", "f8"))
-# Its edges; the result if it ends the fight; and the solver's workspace.
-NODE = record("first last result held", ("win", "f8"), ("lose", "f8"), ("again", "f8"))
-# Turns that can lead back to one another with no wound: where they stand, the bands of the two as one number, the turn
-# that starts a round with no effects in force, and the one whose gain is wanted. The last two may be `NO_TURN`.
-_STAGE = record("first last bands root watched")
-NO_TURN = 2**32 - 1
+# Its edges; the result if it ends the fight; the bands of the two as one number; how far it is from the start of a
+# round with no effects wearing off; and the solver's workspace.
+NODE = record("first last result bands unrest held", ("win", "f8"), ("lose", "f8"), ("again", "f8"), ("gain", "f8"))
 GOING = 3  # not a result
+_ENDED = 9  # in place of bands
 TOO_LARGE = "This duel is too large to solve exactly. Use playtest, which samples it instead."
 
 
 class Graph(NamedTuple):
     nodes: Array
     edges: Array
-    stages: Array  # each after all that it can lead to with no wound
+    watched: Array  # for each pair of bands that has one, the first turn on which a stunt's gain is wanted
     start: int
 
 
@@ -45,10 +44,8 @@ def _expand(
         for option in range(turn.options if turn.phase != OVER else 0):
             block = kernel.offer(arena, turn, bodies, option)
             for drawn in range(block.rows):
-                chance, row = (
-                    kernel.chance(arena, kernel.first_chance(arena, turn, bodies, block), drawn),
-                    arena.rows[block.first_row + drawn],
-                )
+                chance = kernel.chance(arena, kernel.first_chance(arena, turn, bodies, block), drawn)
+                row = arena.rows[block.first_row + drawn]
                 band = bodies[kernel.victim(turn, row)].hp
                 can_wound, can_spare = band > 0 and row.least + row.spread > 1, band == 0 or row.least == 0
                 for wounds in range(int(not can_spare), int(can_wound) + 1 if chance > 0 else 0):
@@ -97,7 +94,7 @@ def explore(compiled: Compiled, bands: list[int], most: int) -> Graph:
         done += len(batch)
         if len(states) > most:
             raise LimitError(TOO_LARGE)
-    return _in_stages(np.frombuffer(b"".join(states), state), np.concatenate(found), arena.leader)
+    return _graph(np.frombuffer(b"".join(states), state), np.concatenate(found), arena.leader)
 
 
 def _keys(turns: Array, bodies: Array) -> list[bytes]:
@@ -110,63 +107,40 @@ def _keys(turns: Array, bodies: Array) -> list[bytes]:
     return list(joined.view(f"V{joined.shape[1]}").ravel().tolist())
 
 
-def _in_stages(states: Array, edges: Array, leader: int) -> Graph:
-    """Number the turns afresh, stage by stage. Rounds and spending only go forward, so they are solved backward."""
+def _graph(states: Array, edges: Array, leader: int) -> Graph:
     turns, bodies = states["turn"], states["bodies"][:, 1:3]
-    bands = np.where(turns["phase"] == OVER, 9, bodies["hp"] @ [3, 1])
-    progress = np.column_stack([turns["round"], bodies["spent"], bodies["drained"], bodies["turns"]]).astype(np.int64)
-    order = np.lexsort([-np.arange(len(states), dtype=np.int64), *-progress.T, bands])
-    turns, bodies, keys = turns[order], bodies[order], np.column_stack([bands, progress])[order]
-    renumbered = np.argsort(order)
-    for field in ("turn", "then", "unhurt"):
-        edges[field] = renumbered[edges[field]]
-    edges = edges[np.argsort(edges["turn"], kind="stable")]
-    nodes = np.zeros(len(states), NODE)
+    nodes, is_over = np.zeros(len(states), NODE), turns["phase"] == OVER
     nodes["first"], nodes["last"] = _spans(edges, len(nodes))
+    nodes["bands"] = np.where(is_over, _ENDED, bodies["hp"] @ [3, 1])
+    nodes["unrest"] = bodies["timers"].sum(axis=(1, 2)) + 2**16 * (turns["phase"] != INITIATIVE)
     nodes["result"] = GOING
-    for turn in np.flatnonzero(turns["phase"] == OVER):
+    for turn in np.flatnonzero(is_over):
         nodes["result"][turn] = kernel.result(turns.view(np.recarray)[turn])
-    is_clear = ~bodies["marks"].any(axis=1)
-    is_root = is_clear & (turns["phase"] == INITIATIVE)
-    is_watched = is_clear & (turns["free"] == 1) & (turns["side"] == leader)
-    firsts = np.flatnonzero(np.diff(keys, axis=0, prepend=-1).any(axis=1)).tolist()
-    stages = []
-    for first, last in zip(firsts, [*firsts[1:], len(nodes)], strict=True):
-        root, watched = (np.flatnonzero(found[first:last])[-1:] + first for found in (is_root, is_watched))
-        stages.append(
-            (
-                first,
-                last,
-                keys[first, 0],
-                *(root if len(root) else [NO_TURN]),
-                *(watched if len(watched) else [NO_TURN]),
-            )
-        )
-    return Graph(nodes, edges, np.array(stages, _STAGE), int(renumbered[0]))
-
-
-def _scrambled(numbers: Array) -> Array:
-    """64 bits that stand for each number. Any two sums of them differ, but for a chance of 1 in 10**19."""
-    for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
-        numbers = (numbers ^ numbers >> np.uint64(29)) * np.uint64(factor)
-    return np.asarray(numbers ^ numbers >> np.uint64(32))
+    nodes["win"], nodes["lose"] = nodes["result"] == 0, nodes["result"] == 1
+    free = np.flatnonzero(~bodies["marks"].any(axis=1) & (turns["free"] == 1) & (turns["side"] == leader))
+    progress = np.column_stack([turns["round"], bodies["spent"], bodies["drained"], bodies["turns"]])
+    earliest = free[np.lexsort(progress[free].T)]
+    return Graph(nodes, edges, earliest[np.unique(nodes["bands"][earliest], return_index=True)[1]].astype(np.int64), 0)
 
 
 def _sorts(graph: Graph) -> Array:
-    """A number for each turn, the same for those that have the same future. Sorts are split until none can be."""
-    nodes, edges, sizes = graph.nodes, graph.edges, graph.stages["last"] - graph.stages["first"]
+    """A number for each turn, the same for those that have the same future. Sorts are split until none can be.
+
+    A sort is a sum of 64 mixed bits for each edge, and two sums are alike by chance once in 10**19.
+    """
+    nodes, edges = graph.nodes, graph.edges
     own = edges["chance"].view(np.uint64)
     for field in ("option", "row", "hurt"):
-        own = _scrambled(own) + edges[field]
+        own = mix(own) + edges[field]
     following = np.where(edges["hurt"] > 0, edges["then"].T, edges["unhurt"])
-    sorts = 4 * np.repeat(np.arange(len(sizes), dtype=np.uint64), sizes.astype(np.intp)) + nodes["result"]
+    sorts = 4 * nodes["bands"].astype(np.uint64) + nodes["result"]
     count = 0
     while True:
         marks = own
         for then in following:
-            marks = _scrambled(marks + sorts[then])
+            marks = mix(marks + sorts[then])
         sums = np.cumsum(np.append(np.uint64(0), marks), dtype=np.uint64)
-        sorts = _scrambled(sorts + np.uint64(1)) + sums[nodes["last"]] - sums[nodes["first"]]
+        sorts = mix(sorts + np.uint64(1)) + sums[nodes["last"]] - sums[nodes["first"]]
         before, count = count, len(np.unique(sorts))
         if count == before:
             return np.asarray(sorts)
@@ -174,19 +148,19 @@ def _sorts(graph: Graph) -> Array:
 
 def merged(graph: Graph) -> Graph:
     """The graph with one turn of each sort. With several lasting effects, most turns differ in nothing that matters."""
-    _, firsts, sorts = np.unique(_sorts(graph), return_index=True, return_inverse=True)
-    kept = np.sort(firsts)
-    renumbered = np.searchsorted(kept, firsts[sorts])
-    edges, nodes, stages = graph.edges[np.isin(graph.edges["turn"], kept)], graph.nodes[kept], graph.stages.copy()
+    calmest = np.argsort(graph.nodes["unrest"], kind="stable")
+    _, firsts, sorts = np.unique(_sorts(graph)[calmest], return_index=True, return_inverse=True)
+    return renumbered(graph, calmest[firsts], sorts[np.argsort(calmest)])
+
+
+def renumbered(graph: Graph, kept: Array, numbers: Array) -> Graph:
+    """The graph with only the `kept` turns, in that order. Each turn that it had is given one of the new `numbers`."""
+    edges, nodes = graph.edges[np.isin(graph.edges["turn"], kept)], graph.nodes[kept]
     for field in ("turn", "then", "unhurt"):
-        edges[field] = renumbered[edges[field]]
+        edges[field] = numbers[edges[field]]
+    edges = edges[np.argsort(edges["turn"], kind="stable")]
     nodes["first"], nodes["last"] = _spans(edges, len(nodes))
-    for field in ("first", "last"):
-        stages[field] = np.searchsorted(kept, stages[field])
-    for field in ("root", "watched"):
-        has_one = stages[field] != NO_TURN
-        stages[field][has_one] = renumbered[stages[field][has_one]]
-    return Graph(nodes, edges, stages, int(renumbered[graph.start]))
+    return Graph(nodes, edges, numbers[graph.watched].astype(np.int64), int(numbers[graph.start]))
 
 
 def _spans(edges: Array, turns: int) -> tuple[Array, Array]:

@@ -14,6 +14,7 @@ from derring.fight import kernel
 from derring.fight.arena import Compiled
 from derring.fight.jit import announcing, driver, seldom, shared
 from derring.fight.layout import ABSENT, DOWN, INITIATIVE, OVER, STRIKE, TURN, UP, Arena, Record
+from derring.fight.mixing import GOLDEN, mix
 from derring.fight.solver import NO_GUIDE, Guide, best_option, next_turn
 from derring.fight.tactics import Tactics
 from derring.fight.workers import Workers
@@ -31,8 +32,7 @@ LINE = np.dtype(
     ]
 )
 
-_GOLDEN, _MIX_A, _MIX_B = map(np.uint64, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))
-_S27, _S30, _S31, _S32 = map(np.uint64, (27, 30, 31, 32))
+_S32 = np.uint64(32)
 _LOW = np.uint64(2**32 - 1)
 _SHARE = 2_000  # fights that are worth handing to another core
 _STEP_SECONDS = 0.03  # of playing, between chances to stop
@@ -47,17 +47,9 @@ class Watch(NamedTuple):
 
 
 @shared
-def _mix(z: np.uint64) -> np.uint64:
-    """The SplitMix64 generator of Steele, Lea and Flood: the nth number is _mix(n * _GOLDEN)."""
-    z = (z ^ z >> _S30) * _MIX_A
-    z = (z ^ z >> _S27) * _MIX_B
-    return z ^ z >> _S31
-
-
-@shared
 def _fractions(counter: np.uint64) -> tuple[np.uint64, np.uint64]:
     """Two fractions from 0 up to 1, each as a whole number of 32 bits."""
-    bits = _mix(counter)
+    bits = mix(counter)
     return bits >> _S32, bits & _LOW
 
 
@@ -116,7 +108,7 @@ def _muster(arena: Arena, bodies: Array, counter: np.uint64) -> None:
     number = 0
     for who in range(1, len(arena.units)):
         unit = arena.units[who]
-        for_points, for_number = _fractions(counter - np.uint64(who) * _GOLDEN)
+        for_points, for_number = _fractions(counter - np.uint64(who) * GOLDEN)
         if unit.number_row:
             number = _amount(arena, arena.rows[unit.number_row], for_number)
         bodies[who].hp = (
@@ -146,7 +138,7 @@ def _fight(
     """
     told, is_guided = 0, len(guide.options) > 0
     for number in range(first, last):
-        counter = this_round = rounds = _mix(seed + np.uint64(number) * _GOLDEN)
+        counter = this_round = rounds = mix(seed + np.uint64(number) * GOLDEN)
         _muster(arena, bodies, counter)
         node, start_hp = guide.start, (bodies[1].hp, bodies[2].hp)
         kernel.begin(arena, turn, bodies)
@@ -161,18 +153,18 @@ def _fight(
                 ):
                     break
                 ends[ROUNDS] += 1
-                rounds += _GOLDEN
-                counter = this_round = _mix(rounds)
+                rounds += GOLDEN
+                counter = this_round = mix(rounds)
             elif turn.fresh and turn.phase == STRIKE:
-                counter, has_tried = this_round + (np.uint64(turn.actor) << _S32) * _GOLDEN, False
+                counter, has_tried = this_round + (np.uint64(turn.actor) << _S32) * GOLDEN, False
                 tally[turn.actor].turns += 1
-            counter += _GOLDEN
+            counter += GOLDEN
             kernel.aim(arena, turn, bodies, _fractions(counter)[0])
             option = 0
             if seldom(turn.options > 1):
                 option = best_option(guide, guide.tables[start_hp], node, bodies) if is_guided else _choose(arena, turn)
             block = kernel.offer(arena, turn, bodies, option)
-            counter += _GOLDEN
+            counter += GOLDEN
             for_row, for_damage = _fractions(counter)
             start = kernel.first_chance(arena, turn, bodies, block)
             drawn = _draw(arena.chances, start, 0 + block.rows, for_row)

@@ -15,13 +15,15 @@ from derring.chances.damage import chances, strike_of
 from derring.chances.folding import Array
 from derring.errors import LimitError
 from derring.fight.arena import Compiled
-from derring.fight.graph import EDGE, GOING, NO_TURN, NODE, TOO_LARGE, Graph, explore, merged
+from derring.fight.graph import EDGE, GOING, NODE, TOO_LARGE, Graph, explore, merged
 from derring.fight.jit import announcing, driver, shared
 from derring.fight.layout import Arena, Record
+from derring.fight.stages import in_stages
 from derring.settings.registry import BLOODIED, FOE_BLOODIED
 
 _FEW_TURNS = 300  # up to which it does not pay to merge those that are alike
 _ALIKE = 5  # turns that may merge into one, at a guess
+_NO_ROOT = -1
 _TOLERANCE = 1e-14
 _MARGIN = 1e-13  # by which an option must be better to displace another
 
@@ -55,28 +57,31 @@ def _band(hp: int, half: int) -> int:
 
 
 @shared
+def _layer(value: Array, my_hp: int) -> int:
+    """Where the chances at some of the party's hit points are kept. Layers that no wound can reach are used again."""
+    return 1 + (my_hp & len(value) - 2) if my_hp else 0
+
+
+@shared
 def _look_down(arena: Arena, edge: Record, value: Array, my_hp: int, their_hp: int, halves: Array) -> None:
     """An edge that wounds leads to fewer hit points, whose chances are already known."""
     row, win, lose = arena.rows[edge.row], 0.0, 0.0
-    mine, spared = edge.hurt == 1, int(row.least == 0)
-    hp, half, lethal = (
-        my_hp if mine else their_hp,
-        halves[edge.hurt - 1],
-        1.0 - spared * arena.amounts[row.amounts].chance,
-    )
+    mine, spared, layer = edge.hurt == 1, int(row.least == 0), _layer(value, my_hp)
+    hp, half = my_hp if mine else their_hp, halves[edge.hurt - 1]
+    lethal = 1.0 - spared * arena.amounts[row.amounts].chance
     for i in range(spared, min(0 + row.spread, hp - row.least)):
         chance, left = arena.amounts[row.amounts + i].chance, hp - row.least - i
         turn = edge.then[1 + int(left > half)]
-        then = value[left, their_hp, turn] if mine else value[my_hp, left, turn]
+        then = value[_layer(value, left), their_hp, turn] if mine else value[layer, left, turn]
         win, lose, lethal = win + chance * then[0], lose + chance * then[1], lethal - chance
-    then = value[0, their_hp, edge.then[0]] if mine else value[my_hp, 0, edge.then[0]]
+    then = value[0, their_hp, edge.then[0]] if mine else value[layer, 0, edge.then[0]]
     edge.win, edge.lose = win + lethal * then[0], lose + lethal * then[1]
 
 
 @shared
-def _improve(node: Record, nodes: Array, edges: Array, goal: int, root: int, worth_again: float) -> tuple[float, float]:
-    """Give a turn the chances of its best option. Returns how far they moved, and what the best stunt gains."""
-    e, held, best, first, gain = 0 + node.first, node.held, -1.0, 0.0, 0.0
+def _improve(node: Record, nodes: Array, edges: Array, goal: int, root: int, worth_again: float) -> float:
+    """Give a turn the chances of its best option, and what the best stunt gains. Returns how far the chances moved."""
+    e, held, best, plain, gain = 0 + node.first, node.held, -1.0, 0.0, 0.0
     was_win, was_lose, was_again = node.win, node.lose, node.again
     while e < node.last:
         option, win, lose, again = edges[e].option, 0.0, 0.0, 0.0
@@ -91,57 +96,67 @@ def _improve(node: Record, nodes: Array, edges: Array, goal: int, root: int, wor
                 again += edge.chance * then.again
             e += 1
         worth = (lose if goal else win) + again * worth_again
-        first, gain = (first, max(gain, worth - first) if option > 1 else worth - first) if option else (worth, 0.0)
+        if option == 0:
+            plain = worth
+        elif option == 1 or worth - plain > gain:
+            gain = worth - plain
         if worth + _MARGIN * (option == held) > best:
             best = worth + _MARGIN * (option == held)
             node.held, node.win, node.lose, node.again = option, win, lose, again
-    return abs(node.win - was_win) + abs(node.lose - was_lose) + abs(node.again - was_again), gain
+    node.gain = gain
+    return float(abs(node.win - was_win) + abs(node.lose - was_lose) + abs(node.again - was_again))
 
 
 @shared
-def _settle(arena: Arena, nodes: Array, edges: Array, stage: Record) -> float:
-    """Solve one stage, and return the watched turn's gain.
+def _settle(arena: Arena, nodes: Array, edges: Array, stage: Record) -> None:
+    """Solve one stage.
 
-    A turn's chances are kept as a part that is settled plus a share, `again`, of the root's. That solves miss after
-    miss in one pass, however unlikely a hit is; only lasting effects need more.
+    In a loop, a turn's chances are kept as a part that is settled plus a share, `again`, of the root's. That solves
+    miss after miss in one pass, however unlikely a hit is; only lasting effects need more.
     """
-    win, lose, change, gain = 0.0, 0.0, 1.0, 0.0
+    win, lose, change = 0.0, 0.0, 1.0
     for turn in range(stage.first, stage.last):
         node = nodes[turn]
         node.win, node.lose, node.again, node.held = 0.0, 0.0, 0.0, 0
+        if not stage.is_loop:
+            _improve(node, nodes, edges, arena.leader, _NO_ROOT, 0.0)
+    if not stage.is_loop:
+        return
+    root = nodes[stage.last - 1]
     while change > _TOLERANCE:
-        change = 0.0
+        change, worth_again = 0.0, lose if arena.leader else win
         for turn in range(stage.first, stage.last):
-            moved, gained = _improve(nodes[turn], nodes, edges, arena.leader, stage.root, lose if arena.leader else win)
-            change, gain = max(change, moved), gained if turn == stage.watched else gain
-        if stage.root != NO_TURN and nodes[stage.root].win + nodes[stage.root].lose > 0:  # or nobody can win
-            root = nodes[stage.root]
+            change = max(change, _improve(nodes[turn], nodes, edges, arena.leader, stage.last - 1, worth_again))
+        if root.win + root.lose > 0:  # or nobody can win
             win, lose = root.win / (1 - root.again), root.lose / (1 - root.again)
     for turn in range(stage.first, stage.last):
         node = nodes[turn]
         node.win, node.lose, node.again = node.win + node.again * win, node.lose + node.again * lose, 0.0
-    return gain
 
 
 @driver
-def _solve(arena: Arena, graph: Graph, halves: Array, my_hp: int, value: Array, gain: Array, held: Array) -> None:
+def _solve(
+    arena: Arena, graph: Graph, stages: Array, halves: Array, my_hp: int, value: Array, gain: Array, held: Array
+) -> None:
     """Solve for one number of the party's hit points. A pair needs only lower pairs, and itself on a miss."""
-    nodes, edges = graph.nodes, graph.edges
+    nodes, edges, known = graph.nodes, graph.edges, value[_layer(value, my_hp)]
     for their_hp in range(value.shape[1]):
-        for stage in graph.stages:
-            is_over = nodes[stage.first].result != GOING
-            if stage.bands == 3 * _band(my_hp, halves[0]) + _band(their_hp, halves[1]):
+        bands = 3 * _band(my_hp, halves[0]) + _band(their_hp, halves[1])
+        for stage in stages:
+            if stage.bands == bands:
                 for e in range(nodes[stage.first].first, nodes[stage.last - 1].last):
                     if edges[e].hurt:
                         _look_down(arena, edges[e], value, my_hp, their_hp, halves)
-                gained = _settle(arena, nodes, edges, stage)
-                gain[my_hp, their_hp] = gain[my_hp, their_hp] if stage.watched == NO_TURN else gained
-            elif not is_over:
+                _settle(arena, nodes, edges, stage)
+            elif nodes[stage.first].result == GOING:
                 continue
             for turn in range(stage.first, stage.last):
-                value[my_hp, their_hp, turn, 0], value[my_hp, their_hp, turn, 1] = nodes[turn].win, nodes[turn].lose
+                known[their_hp, turn, 0], known[their_hp, turn, 1] = nodes[turn].win, nodes[turn].lose
                 if len(held):
                     held[my_hp, their_hp, turn] = nodes[turn].held
+        for watched in graph.watched:
+            if nodes[watched].bands == bands:
+                gain[my_hp, their_hp] = nodes[watched].gain
 
 
 @shared
@@ -172,40 +187,50 @@ def _starts(spread: Array, is_halved: bool) -> list[tuple[int, Array]]:
     return [(half, (spread * (points // 2 == half))[: 2 * half + 2]) for half in halves]
 
 
+def _graph(compiled: Compiled, is_halved: list[bool], pairs: int, effort: float) -> tuple[Graph, Array]:
+    """The duel's turns and their stages, unless they are too many for that many pairs of hit points."""
+    most = int(effort * min(limits.DUEL_TURNS, limits.DUEL_STATES // pairs))
+    if most < 10:  # even a plain duel has that many turns
+        raise LimitError(TOO_LARGE)
+    graph = explore(compiled, [1 + halved for halved in is_halved], min(int(effort * limits.DUEL_TURNS), _ALIKE * most))
+    if len(graph.nodes) > min(most, _FEW_TURNS):
+        graph = merged(graph)
+    if len(graph.nodes) > most:
+        raise LimitError(TOO_LARGE)
+    return in_stages(graph)
+
+
+def _is_halved(compiled: Compiled, side: int) -> bool:
+    """Whether any rule in play asks if that side is bloodied."""
+    ruled = compiled.offers.in_play
+    return any((BLOODIED if actor == side else FOE_BLOODIED) in each.rule.state for actor, each in ruled)
+
+
 def solve(compiled: Compiled, effort: float = 1, *, keep_policy: bool = False) -> Solution:
     """`effort` is the share of the limits on a duel that it may use."""
     spreads = [chances(strike_of(member.hp[0])) for member in compiled.plan.members]
-    ruled = compiled.offers.in_play
-    is_halved = [
-        any((BLOODIED if actor == side else FOE_BLOODIED) in each.rule.state for actor, each in ruled)
-        for side in (0, 1)
-    ]
+    is_halved = [_is_halved(compiled, side) for side in (0, 1)]
     starts = list(product(*map(_starts, spreads, is_halved)))
-    most = int(effort * min(limits.DUEL_TURNS, limits.DUEL_STATES // (len(spreads[0]) * len(spreads[1]))))
-    if most < 10:  # even a plain duel has that many turns
-        raise LimitError(TOO_LARGE)
     with announcing():
-        graph = explore(
-            compiled, [1 + halved for halved in is_halved], min(int(effort * limits.DUEL_TURNS), _ALIKE * most)
-        )
-        graph = merged(graph) if len(graph.nodes) > min(most, _FEW_TURNS) else graph
-        if len(graph.nodes) > most:
-            raise LimitError(TOO_LARGE)
-        graph.nodes["win"], graph.nodes["lose"] = graph.nodes["result"] == 0, graph.nodes["result"] == 1
-        sums = np.minimum(compiled.arena.rows["spread"][graph.edges["row"]], max(map(len, spreads))).sum(dtype=float)
+        graph, stages = _graph(compiled, is_halved, len(spreads[0]) * len(spreads[1]), effort)
+        rows = compiled.arena.rows[graph.edges["row"]]
+        sums = np.minimum(rows["spread"], max(map(len, spreads))).sum(dtype=float)
         pairs = sum(len(mine) * len(theirs) for (_, mine), (_, theirs) in starts)
         if sums * pairs / 2 ** sum(is_halved) > effort * limits.DUEL_WORK:
             raise LimitError(TOO_LARGE)
+        deepest = min(int((rows["least"] + rows["spread"]).max(initial=1)), len(spreads[0])) - 1  # wound
+        layers = 1 + 2 ** deepest.bit_length()
         ends, options, tables = np.zeros(2, float), [NO_GUIDE.options], np.zeros((*map(len, spreads), 2), np.int64)
         for (my_half, mine), (their_half, theirs) in starts:  # the last has the most hit points, and its gain is kept
-            shape = len(mine), len(theirs)
-            value, gain = np.empty((*shape, len(graph.nodes), 2), float), np.zeros(shape, float)
-            value[:, :, graph.start], held = 0, np.zeros((shape[0] * keep_policy, *value.shape[1:3]), np.uint8)
-            for my_hp in range(shape[0]):  # a call for each, so that Ctrl-C is heard
-                _solve(compiled.arena, graph, np.array([my_half, their_half], np.int64), my_hp, value, gain, held)
-            tables[np.ix_(np.flatnonzero(mine), np.flatnonzero(theirs))] = sum(map(len, options)), shape[1]
+            value = np.zeros((layers, len(theirs), len(graph.nodes), 2), float)
+            held = np.zeros((len(mine) * keep_policy, len(theirs), len(graph.nodes)), np.uint8)
+            gain, halves = np.zeros((len(mine), len(theirs)), float), np.array([my_half, their_half], np.int64)
+            for my_hp, chance in enumerate(mine.tolist()):  # a call for each, so that Ctrl-C is heard
+                _solve(compiled.arena, graph, stages, halves, my_hp, value, gain, held)
+                if chance:
+                    ends += chance * theirs @ value[_layer(value, my_hp), :, graph.start]
+            tables[np.ix_(np.flatnonzero(mine), np.flatnonzero(theirs))] = sum(map(len, options)), len(theirs)
             options.append(held.ravel())
-            ends += np.einsum("a,b,abr->r", mine, theirs, value[:, :, graph.start])
     win, lose = ends.clip(0, 1).tolist()
     guide = Guide(graph.nodes, graph.edges, graph.start, np.array(is_halved, bool), np.concatenate(options), tables)
     return Solution(win, lose, gain, guide)
