@@ -156,9 +156,11 @@ class Grid(Scope):
 
     def reached(self) -> Value:
         """Where the branch now being worked is really taken."""
-        for test, way in self.taken:
-            mask = test if way else ~test
-            self.live = mask if self.live is True else self.live & mask
+        for test, way in sorted(self.taken, key=lambda taken: taken[0].size):  # so that few large arrays are made
+            if self.live is True:
+                self.live = test if way else ~test
+            else:
+                self.live = self.live & test if way else self.live > test
         self.taken = []
         return self.live
 
