@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from derring.errors import InputError, quote, suggest
 
-Word = TypeVar("Word", bound=str)
+Spelling = TypeVar("Spelling", bound=str)
 
 _ODD = re.compile(r"[^\x00-\x7f]")
 _SPELLED = {"½": " 1/2", "¼": " 1/4", "⅛": " 1/8", "×": "x", "≥": ">=", "≤": "<=", "≠": "!=", "−": "-", "’": "'"}
@@ -34,7 +34,7 @@ def key(name: str) -> str:
     return "-".join(re.findall(r"[^\W_]+", letters))
 
 
-def one_of(value: object, choices: Iterable[Word], what: str) -> Word:
+def one_of(value: object, choices: Iterable[Spelling], what: str) -> Spelling:
     """The choice that a word names, whatever its case."""
     word = re.sub(r"[\s_]+", "-", plain(str(value)[:200]).strip().lower())
     listed = list(choices)

@@ -138,7 +138,7 @@ class Choose(Struct, frozen=True):
 Step = Strike | Afflict | Again | Pick | Spend | Choose
 
 
-class Result(NamedTuple):
+class Upshot(NamedTuple):
     """What became of the stunt."""
 
     fate: Fate
@@ -146,12 +146,12 @@ class Result(NamedTuple):
     effects: int
 
 
-LANDED = Result("success", True, 1)
-NOTHING = Result("failure", False, 0)
+LANDED = Upshot("success", True, 1)
+NOTHING = Upshot("failure", False, 0)
 
 
 class Consequence(Struct, frozen=True):
-    result: Result
+    result: Upshot
     steps: tuple[Step, ...] = ()
     out_of_reach: int = 0  # the effects that the stunt takes, if fewer were won
     spared: str = ""  # why the stunt does nothing to the one that it falls on, if it does nothing
@@ -168,14 +168,14 @@ def resolve(stakes: Stakes, verdict: Verdict) -> Consequence:
     if outcome.effect:
         stakes = replace(stakes, stunt=stakes.effects[outcome.effect])
     stunt, spent = stakes.stunt, _spending(stakes, stakes.outcomes, verdict)
-    result = Result(outcome.fate, verdict.hit, verdict.effects)
+    result = Upshot(outcome.fate, verdict.hit, verdict.effects)
     needed = stakes.needs.get(stunt.name, 1) if stunt else 0
     in_reach = needed <= max(verdict.effects, 1)
     out_of_reach = 0 if in_reach or not verdict.effects else needed
     victim = stakes.attacker if outcome.fate == "reversal" else stakes.target
     spared = victim.shrugs_off(stunt) if stunt and outcome.fate != "failure" else ""
     if (out_of_reach or spared) and outcome.fate != "reversal":
-        result = Result("failure", verdict.hit, 0)
+        result = Upshot("failure", verdict.hit, 0)
     playing_out = _PlayingOut(stakes, outcome, verdict, stunt if in_reach else None)
     if not outcome.choices:
         return Consequence(result, (*spent, *playing_out.steps(None)), out_of_reach, spared)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from derring.attempt.consequence import Result, resolve
+from derring.attempt.consequence import Upshot, resolve
 from derring.attempt.model import Attempt
 from derring.audience import either
 from derring.catalog.rules import Verdict
@@ -41,7 +41,7 @@ class Tables:
         self.numbers: dict[Roller, int] = {}
         self.nodes: dict[tuple[int, ...], int] = {}  # its die, then the place that each total leads to
         self.verdicts: dict[tuple[str, Verdict], int] = {}  # each with its rule's name
-        self.results: list[Result] = []
+        self.results: list[Upshot] = []
         self.cells = 0
 
     def add(self, attempt: Attempt) -> list[int]:

@@ -14,7 +14,7 @@ from derring.attempt.build import Who, prepare
 from derring.attempt.idle import refuse_idle
 from derring.attempt.model import Attempt
 from derring.audience import either
-from derring.cards.printed import Printed
+from derring.cards.printed import PaperCard
 from derring.cards.roller import roller
 from derring.errors import FileError, InputError, LimitError, place
 from derring.report.blocks import Block, Text
@@ -56,7 +56,7 @@ def _render(common: Attempt, party: Sequence[Attempt]) -> str:
     pages = jinja2.Environment(loader=jinja2.FileSystemLoader(FOLDER), autoescape=True, trim_blocks=True)
     pages.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     data, (style, script) = roller(party), map(Markup, inline())
-    return pages.get_template("card.html").render(card=Printed(common, party), data=data, style=style, script=script)
+    return pages.get_template("card.html").render(card=PaperCard(common, party), data=data, style=style, script=script)
 
 
 @cache

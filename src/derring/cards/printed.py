@@ -24,7 +24,7 @@ class Quick(NamedTuple):
     rows: list[tuple[str, list[faces.FaceRow]]]  # each character's name and lines
 
 
-class Printed:
+class PaperCard:
     def __init__(self, common: Attempt, party: Sequence[Attempt]) -> None:
         self.common, self.party, self.rule, self.game = common, party, common.rule, common.game
         self.names = [attempt.attacker.name if attempt.attacker else "" for attempt in party]

@@ -13,7 +13,7 @@ from derring.formula.compiler import Formula
 _FORMS = {"full": "the full effect", "lesser": "the lesser effect", "none": "no effect"}
 
 
-class Step(NamedTuple):
+class Instruction(NamedTuple):
     when: Markup | None  # None for whatever is left
     outcome: Outcome
     happens: list[Markup]
@@ -49,7 +49,7 @@ class Procedure:
     def _number(self, written: Formula | int) -> Markup:
         return self.words.number(written, written.tree) if isinstance(written, Formula) else Markup(written)
 
-    def _steps(self) -> Iterator[Step]:
+    def _steps(self) -> Iterator[Instruction]:
         for outcome in self.rule.outcomes:
             when = self._test(outcome.written["when"])
             if when is False:
@@ -60,7 +60,7 @@ class Procedure:
                 price = self._number(outcome.written[f"spend {name}"])
                 tests.append(Markup("<var>{}</var> is at least {}").format(called(name), price))
             choices = [(choice.say, _does(choice)) for choice in outcome.choices]
-            yield Step(Markup(" and ").join(tests) or None, outcome, list(self._happens(outcome)), choices)
+            yield Instruction(Markup(" and ").join(tests) or None, outcome, list(self._happens(outcome)), choices)
             if not tests:
                 return
 

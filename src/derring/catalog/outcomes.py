@@ -41,11 +41,11 @@ class OutcomeTable(PlainTable, kw_only=True):
     chooser: Role = "attacker"
 
 
-Entry = tuple[Part, OutcomeTable]
+PlacedTable = tuple[Part, OutcomeTable]
 _STUNT_KEYS = set(OutcomeTable.__struct_fields__) - set(PlainTable.__struct_fields__)
 
 
-def entries(draft: Draft, heading: str, tables: Sequence[object], above: Collection[str]) -> Iterator[Entry]:
+def entries(draft: Draft, heading: str, tables: Sequence[object], above: Collection[str]) -> Iterator[PlacedTable]:
     """The tables under one repeated heading. `above` are the keys that belong at the top of the file."""
     for number, table in enumerate(tables, 1):
         part = Part(f"{heading} {number}", (heading, number))
@@ -60,7 +60,7 @@ def entries(draft: Draft, heading: str, tables: Sequence[object], above: Collect
         yield part, entry
 
 
-def after_check(tail: Sequence[Entry], plain: Sequence[Entry]) -> Iterator[Entry]:
+def after_check(tail: Sequence[PlacedTable], plain: Sequence[PlacedTable]) -> Iterator[PlacedTable]:
     """What follows a check, where the file has a plain attack of its own to stand for the usual attack roll."""
     alone, (_, lands), (_, misses), (_, falls_back), nothing = tail
 
@@ -84,7 +84,7 @@ def after_check(tail: Sequence[Entry], plain: Sequence[Entry]) -> Iterator[Entry
 class Outcomes:
     """One list of outcomes, with what was learnt in reading it."""
 
-    def __init__(self, draft: Draft, listed: Sequence[Entry], resources: Collection[str]) -> None:
+    def __init__(self, draft: Draft, listed: Sequence[PlacedTable], resources: Collection[str]) -> None:
         self.draft, self.resources = draft, resources
         self.hopes = Hopes([], [], [])
         self.swing = ""  # the attacker's latest attack roll, which by default decides a critical

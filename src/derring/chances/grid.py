@@ -14,7 +14,7 @@ from derring import limits
 from derring.chances.axes import Axis, Thrown
 from derring.chances.folding import Array, combinations, distinct
 from derring.dice.model import Die, Pool
-from derring.dice.readings import Kind, Reading
+from derring.dice.readings import Aspect, Reading
 from derring.errors import DerringError, LimitError, join
 from derring.formula.scope import Run, Scope, Test, Throw, Value
 
@@ -60,7 +60,7 @@ class Grid(Scope):
         self.thrown: dict[Hashable, tuple[Thrown, list[tuple[Value, DerringError]]]] = {}
         self.readings: dict[Hashable, tuple[Axis, Array | int]] = {}
 
-    def reading(self, throw: Throw, kind: Kind, test: Test | None = None) -> Value:
+    def reading(self, throw: Throw, kind: Aspect, test: Test | None = None) -> Value:
         axis, positions = self._axis(throw, kind, test)
         is_spread = isinstance(positions, np.ndarray)
         return np.array(axis.values, np.int64)[positions] if is_spread else axis.values[positions]
@@ -85,7 +85,7 @@ class Grid(Scope):
             self.refuse(*fault)
         return thrown
 
-    def _axis(self, throw: Throw, kind: Kind, test: Test | None) -> tuple[Axis, Array | int]:
+    def _axis(self, throw: Throw, kind: Aspect, test: Test | None) -> tuple[Axis, Array | int]:
         """A reading's axis, and the position on it in each cell."""
         thrown = self._thrown(throw)
         values = thrown.values if test else []

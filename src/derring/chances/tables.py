@@ -8,7 +8,7 @@ import numpy as np
 
 from derring import limits
 from derring.attempt import explain
-from derring.attempt.consequence import NOTHING, Pick, Result
+from derring.attempt.consequence import NOTHING, Pick, Upshot
 from derring.audience import either
 from derring.catalog.rules import FATES
 from derring.chances.grid import TINY
@@ -20,7 +20,7 @@ from derring.settings.model import USUAL, Task
 from derring.settings.registry import DAMAGE, EXTRA_ATTACKS, NEEDS_HIT
 
 
-def name_result(result: Result, is_bare: bool = True) -> str:
+def name_result(result: Upshot, is_bare: bool = True) -> str:
     """A failure `is_bare` if nothing at all comes of it."""
     if result.fate == "failure":
         return "no stunt, but a hit" if result.hit else "nothing" if is_bare else "no stunt"

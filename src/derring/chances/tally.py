@@ -14,8 +14,8 @@ from derring.attempt.consequence import (
     NOTHING,
     Again,
     Consequence,
-    Result,
     Stakes,
+    Upshot,
     resolve,
     resolve_again,
     spent_by,
@@ -75,14 +75,14 @@ class Tally:
         return {verdict: resolve(stakes, verdict) for verdict in self.verdicts.ways}
 
     @cached_property
-    def results(self) -> Counts[Result]:
+    def results(self) -> Counts[Upshot]:
         """The ways to each result, best first."""
         if not self.verdicts.ways:
             return Counts({NOTHING: np.ones(self.size, np.int64)}, 1)
         misses = {verdict: self._all_miss(verdict) for verdict in self.verdicts.ways}
         scale = lcm(*(missed[1] for missed in misses.values() if missed))
         total = self.verdicts.total * scale
-        merged: dict[Result, Array] = {}
+        merged: dict[Upshot, Array] = {}
         for verdict, narrow in self.verdicts.ways.items():
             ways, result = narrow.astype(counter(total), copy=False), self.consequences[verdict].result
             if missed := misses[verdict]:

@@ -123,9 +123,9 @@ def read(file: str, game: str | None, table: str | None, as_json: bool) -> None:
     Example:
       derring read "Ogre: AC 5, HD 4+1, D 1d10, ML 10" --game bx
     """
-    from derring.roster.reader.sources import Source
+    from derring.roster.reader.sources import Document
 
-    source = Source(files.read_stream(sys.stdin.buffer, "The pasted text")) if file == "-" else file
+    source = Document(files.read_stream(sys.stdin.buffer, "The pasted text")) if file == "-" else file
     found = library.read(source, game or load_table(table).game)
     show(found, as_json)
     if found.unread:

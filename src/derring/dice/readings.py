@@ -11,14 +11,14 @@ from msgspec import Struct
 from derring.errors import join
 from derring.text import capital
 
-Kind = Literal["total", "count", "highest", "lowest", "matching", "faces"]
-_JOINS: dict[Kind, Callable[[Any, Any], Any]] = {
+Aspect = Literal["total", "count", "highest", "lowest", "matching", "faces"]
+_JOINS: dict[Aspect, Callable[[Any, Any], Any]] = {
     "highest": max,
     "lowest": min,
     "matching": max,
     "faces": lambda some, others: tuple(sorted(some + others)),
 }
-_WORDS: dict[Kind, str] = {
+_WORDS: dict[Aspect, str] = {
     "total": "the total",
     "highest": "the highest die",
     "lowest": "the lowest die",
@@ -30,7 +30,7 @@ _WORDS: dict[Kind, str] = {
 class Reading(Struct, frozen=True, cache_hash=True):
     """Each kind gives a whole number, except that `faces` gives the dice themselves."""
 
-    kind: Kind
+    kind: Aspect
     passing: frozenset[int] = frozenset()  # the values that a count counts
 
     def of_alike(self, value: int, dice: int) -> Any:

@@ -31,12 +31,12 @@ from derring.fight.layout import (
     UNHURT,
     UP,
     Arena,
-    Record,
+    Packed,
 )
 
 
 @shared
-def begin(arena: Arena, turn: Record, bodies: Array) -> None:
+def begin(arena: Arena, turn: Packed, bodies: Array) -> None:
     """Set up a state whose hit points are already in place. Whoever has none is not there."""
     turn.odd = turn.round = 0
     for side in range(2):
@@ -56,12 +56,12 @@ def begin(arena: Arena, turn: Record, bodies: Array) -> None:
 
 
 @shared
-def _decided(turn: Record) -> bool:
+def _decided(turn: Packed) -> bool:
     return bool(turn.standing[0] == 0 or turn.standing[1] == 0)
 
 
 @shared
-def result(turn: Record) -> int:
+def result(turn: Packed) -> int:
     """0 if the party won, 1 if it lost, 2 for a draw."""
     if (turn.standing[0] > 0) == (turn.standing[1] > 0):
         return 2
@@ -69,7 +69,7 @@ def result(turn: Record) -> int:
 
 
 @shared
-def aim(arena: Arena, turn: Record, bodies: Array, fraction: uint64) -> None:
+def aim(arena: Arena, turn: Packed, bodies: Array, fraction: uint64) -> None:
     """Give a new blow its target and its move. `fraction`, a whole number of 32 bits, settles a random pick."""
     if turn.phase != STRIKE or turn.target:
         return
@@ -89,7 +89,7 @@ def aim(arena: Arena, turn: Record, bodies: Array, fraction: uint64) -> None:
 
 
 @shared
-def _is_called_for(arena: Arena, turn: Record, bodies: Array, tactic: Record) -> bool:
+def _is_called_for(arena: Arena, turn: Packed, bodies: Array, tactic: Packed) -> bool:
     me, it = bodies[turn.actor], bodies[turn.target]
     return bool(
         not (it.marks | it.pending) & tactic.unless
@@ -102,7 +102,7 @@ def _is_called_for(arena: Arena, turn: Record, bodies: Array, tactic: Record) ->
 
 
 @shared
-def offer(arena: Arena, turn: Record, bodies: Array, option: int) -> Record:
+def offer(arena: Arena, turn: Packed, bodies: Array, option: int) -> Packed:
     """The block of rows that can follow an option."""
     if seldom(turn.then):
         return arena.blocks[turn.then + uint32(option)]
@@ -118,7 +118,7 @@ def offer(arena: Arena, turn: Record, bodies: Array, option: int) -> Record:
 
 
 @shared
-def shift(arena: Arena, turn: Record, bodies: Array) -> int:
+def shift(arena: Arena, turn: Packed, bodies: Array) -> int:
     """The number of the pair of shifts that the conditions of the two come to."""
     return int(
         0 + arena.effects[bodies[turn.actor].marks].attack_shift + arena.effects[bodies[turn.target].marks].ac_shift
@@ -126,7 +126,7 @@ def shift(arena: Arena, turn: Record, bodies: Array) -> int:
 
 
 @shared
-def state(arena: Arena, turn: Record, bodies: Array) -> int:
+def state(arena: Arena, turn: Packed, bodies: Array) -> int:
     """The number that `States` gives to how things stand. In a tie, nobody has yet felt the other side's blows."""
     if not len(arena.counting):
         return 0
@@ -139,7 +139,7 @@ def state(arena: Arena, turn: Record, bodies: Array) -> int:
 
 
 @shared
-def first_chance(arena: Arena, turn: Record, bodies: Array, block: Record) -> int:
+def first_chance(arena: Arena, turn: Packed, bodies: Array, block: Packed) -> int:
     """Where the set of a block's chances that now applies begins."""
     start = 0 + block.chances
     if block.stride:
@@ -156,14 +156,14 @@ def chance(arena: Arena, start: int, drawn: int) -> float:
 
 
 @shared
-def victim(turn: Record, row: Record) -> int:
+def victim(turn: Packed, row: Packed) -> int:
     """Who takes a row's damage and conditions."""
     hurt: int = turn.actor if seldom(row.back) else turn.target
     return hurt
 
 
 @shared
-def step(arena: Arena, turn: Record, bodies: Array, drawn: int, row: Record, damage: int) -> None:
+def step(arena: Arena, turn: Packed, bodies: Array, drawn: int, row: Packed, damage: int) -> None:
     """Apply a block's row number `drawn`, and move on to the next stop."""
     if turn.phase == INITIATIVE:  # its rows are: party first, foes first, a tie
         turn.tie = drawn == 2
@@ -187,7 +187,7 @@ def step(arena: Arena, turn: Record, bodies: Array, drawn: int, row: Record, dam
 
 
 @shared
-def _keep_count(arena: Arena, turn: Record, bodies: Array, row: Record, damage: int) -> None:
+def _keep_count(arena: Arena, turn: Packed, bodies: Array, row: Packed, damage: int) -> None:
     """Note what a rule may read later: attacks made, resources spent, and who was bloodied in a tied round."""
     if turn.phase == STRIKE and not turn.then:
         turn.made += turn.made < arena.counting[0].last_made
@@ -199,7 +199,7 @@ def _keep_count(arena: Arena, turn: Record, bodies: Array, row: Record, damage: 
 
 
 @shared
-def _strike(arena: Arena, turn: Record, bodies: Array, row: Record, damage: int) -> None:
+def _strike(arena: Arena, turn: Packed, bodies: Array, row: Packed, damage: int) -> None:
     """Deal a blow, or a round's bleeding."""
     if turn.phase == STRIKE:
         if row.tried and arena.whole_action:
@@ -225,7 +225,7 @@ def _strike(arena: Arena, turn: Record, bodies: Array, row: Record, damage: int)
 
 
 @shared
-def _fan_out(arena: Arena, turn: Record, bodies: Array, move: int, targets: int, blows: int, under: int) -> None:
+def _fan_out(arena: Arena, turn: Packed, bodies: Array, move: int, targets: int, blows: int, under: int) -> None:
     """Queue a manoeuvre's other blows: on the target and those beside it, if they are `under` a size."""
     start, standing = arena.sides[turn.side ^ 1].start, turn.standing[turn.side ^ 1]
     for i in range(min(targets, standing)):
@@ -237,7 +237,7 @@ def _fan_out(arena: Arena, turn: Record, bodies: Array, move: int, targets: int,
 
 
 @shared
-def _sweep(arena: Arena, turn: Record, bodies: Array) -> None:
+def _sweep(arena: Arena, turn: Packed, bodies: Array) -> None:
     """One attack on each small foe in reach, where that is more than the usual attacks."""
     under = 2 * arena.units[turn.actor].sweep
     if arena.units[turn.target].half_hd < under:
@@ -249,7 +249,7 @@ def _sweep(arena: Arena, turn: Record, bodies: Array) -> None:
 
 
 @shared
-def _remove(arena: Arena, turn: Record, bodies: Array, who: int, status: int) -> None:
+def _remove(arena: Arena, turn: Packed, bodies: Array, who: int, status: int) -> None:
     """Take somebody out of its side's ring of those who stand. The last in the ring takes its place."""
     side = arena.units[who].side
     turn.standing[side] -= 1
@@ -259,7 +259,7 @@ def _remove(arena: Arena, turn: Record, bodies: Array, who: int, status: int) ->
 
 
 @shared
-def _mark(arena: Arena, body: Record, marks: int) -> None:
+def _mark(arena: Arena, body: Packed, marks: int) -> None:
     """A timer ticks once when its bearer's turn comes, and once more when that round ends."""
     body.marks |= marks
     for bit in range(len(arena.durations)):
@@ -268,7 +268,7 @@ def _mark(arena: Arena, body: Record, marks: int) -> None:
 
 
 @shared
-def _next_blow(arena: Arena, turn: Record, bodies: Array) -> bool:
+def _next_blow(arena: Arena, turn: Packed, bodies: Array) -> bool:
     """Find a queued blow, a cleave, another attack, or somebody else's turn. False if the round has no more."""
     while True:
         turn.phase, turn.target, turn.move, turn.options = STRIKE, 0, PLAIN, 1
@@ -291,7 +291,7 @@ def _next_blow(arena: Arena, turn: Record, bodies: Array) -> bool:
 
 
 @shared
-def _attack(arena: Arena, turn: Record) -> None:
+def _attack(arena: Arena, turn: Packed) -> None:
     """Take up a cleave that is owed, or else the actor's next attack."""
     if seldom(turn.owed):  # a cleave is a plain attack
         turn.owed -= 1
@@ -304,7 +304,7 @@ def _attack(arena: Arena, turn: Record) -> None:
 
 
 @shared
-def _next_actor(arena: Arena, turn: Record, bodies: Array) -> bool:
+def _next_actor(arena: Arena, turn: Packed, bodies: Array) -> bool:
     """Pass the turn to the next who can act, on this side and then on the other. False if all have had theirs."""
     while True:
         side = arena.sides[turn.side]
@@ -318,7 +318,7 @@ def _next_actor(arena: Arena, turn: Record, bodies: Array) -> bool:
 
 
 @shared
-def _start_turn(arena: Arena, turn: Record, bodies: Array) -> None:
+def _start_turn(arena: Arena, turn: Packed, bodies: Array) -> None:
     """Count the actor's attacks, and let its conditions tell: it may lose them all, or bleed first."""
     unit, body = arena.units[turn.actor], bodies[turn.actor]
     turn.fresh, turn.owed, turn.queued, turn.made, turn.cleaves = 1, 0, 0, 0, unit.cleave
@@ -335,7 +335,7 @@ def _start_turn(arena: Arena, turn: Record, bodies: Array) -> None:
 
 
 @shared
-def _expire(arena: Arena, turn: Record, bodies: Array) -> None:
+def _expire(arena: Arena, turn: Packed, bodies: Array) -> None:
     """At a round's end, old conditions end. If it was tied, those who were falling go down, and new ones take hold."""
     if seldom(len(arena.counting)):
         turn.round += turn.round < arena.counting[0].last_round
@@ -354,7 +354,7 @@ def _expire(arena: Arena, turn: Record, bodies: Array) -> None:
 
 
 @shared
-def _new_round(turn: Record) -> None:
+def _new_round(turn: Packed) -> None:
     """Clear everything, so that the solver sees one state where there is one."""
     turn.side = turn.actor = turn.target = turn.move = turn.weapon = turn.fresh = turn.left = 0
     turn.cleaves = turn.owed = turn.queued = turn.then = turn.second = turn.tie = turn.made = 0
@@ -362,7 +362,7 @@ def _new_round(turn: Record) -> None:
 
 
 @shared
-def _end_round(turn: Record, testing: bool) -> None:
+def _end_round(turn: Packed, testing: bool) -> None:
     """A side tests morale after the round of its first loss, and after the one in which half of it is out.
 
     Both sides test at once, so one may flee from another that has fled.
@@ -377,7 +377,7 @@ def _end_round(turn: Record, testing: bool) -> None:
 
 
 @shared
-def _test_morale(arena: Arena, turn: Record, bodies: Array, roll: int) -> None:
+def _test_morale(arena: Arena, turn: Packed, bodies: Array, roll: int) -> None:
     side = arena.sides[turn.side]
     turn.tested[turn.side] += 1
     for who in range(side.start, 0 + side.start + side.size):

@@ -12,7 +12,7 @@ import numpy as np
 from derring import limits
 from derring.chances.folding import Array
 
-Record = Any
+Packed = Any
 INITIATIVE, STRIKE, BLEED, MORALE, OVER = range(5)  # phases
 UP, FALLING, DOWN, FLED, ABSENT = range(5)  # FALLING: struck down in a tied round, and so still to act
 BY_ENEMY, BY_ITSELF = 1, 2

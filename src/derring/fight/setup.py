@@ -32,7 +32,7 @@ from derring.settings.registry import ANY, CHOICE, COUNT, HP, POLICY, STUNT
 from derring.text import key, plain
 
 Names = str | Sequence[str] | None
-Variant = dict[str, int]  # for each setting that was typed, which of its values is meant
+Combination = dict[str, int]  # for each setting that was typed, which of its values is meant
 Labels = dict[str, int | str]
 Sides = Sequence[Sequence[str | Creature]]  # who is named for the party and for the foes
 FOES = "foes"  # the label of a sweep of them
@@ -97,7 +97,7 @@ class Setup:
             len(self._values(name, rule, self._playing(0))) for rule, _ in self.chosen if name in rule.vocabulary
         )
 
-    def _plan(self, variant: Variant) -> tuple[Plan, Labels]:
+    def _plan(self, variant: Combination) -> tuple[Plan, Labels]:
         (rule, options), playing = self.chosen[variant.get("rule", 0)], self._playing(variant.get("game", 0))
         typed, labels = rule.vocabulary.read(options, TYPED, playing.counting, sweeps=False), Labels()
         foes = self.foes[variant.pop(_WHICH_FOES)]

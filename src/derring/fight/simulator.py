@@ -13,7 +13,7 @@ from derring.chances.folding import Array
 from derring.fight import kernel
 from derring.fight.arena import Compiled
 from derring.fight.jit import announcing, driver, seldom, shared
-from derring.fight.layout import ABSENT, DOWN, INITIATIVE, OVER, STRIKE, TURN, UP, Arena, Record
+from derring.fight.layout import ABSENT, DOWN, INITIATIVE, OVER, STRIKE, TURN, UP, Arena, Packed
 from derring.fight.mixing import GOLDEN, mix
 from derring.fight.solver import NO_GUIDE, Guide, best_option, next_turn
 from derring.fight.tactics import Tactics
@@ -64,7 +64,7 @@ def _draw(chances: Array, start: int, size: int, fraction: np.uint64) -> int:
 
 
 @shared
-def _amount(arena: Arena, row: Record, fraction: np.uint64) -> int:
+def _amount(arena: Arena, row: Packed, fraction: np.uint64) -> int:
     """Walker's alias method: the same few steps for a miss as for a hit, which a search would not take."""
     scaled = fraction * row.spread
     column = scaled >> _S32
@@ -74,7 +74,7 @@ def _amount(arena: Arena, row: Record, fraction: np.uint64) -> int:
 
 
 @shared
-def _choose(arena: Arena, turn: Record) -> int:
+def _choose(arena: Arena, turn: Packed) -> int:
     """How a partial result is taken: as the chooser's tactic says, or else the first way."""
     wanted = arena.tactics[arena.units[turn.target if arena.blocks[turn.then].theirs else turn.actor].kind].choice
     for option in range(0 + turn.options):
@@ -96,7 +96,7 @@ def _hopeless(arena: Arena, watch: Watch, bodies: Array) -> bool:
 
 
 @shared
-def _is_open(arena: Arena, turn: Record, row: Record, chance: float) -> bool:
+def _is_open(arena: Arena, turn: Packed, row: Packed, chance: float) -> bool:
     """Whether a blow could have gone another way, or used something up."""
     has_targets = arena.sides[turn.side].random and turn.standing[turn.side ^ 1] > 1
     return bool(turn.phase == STRIKE and (chance < 1 or has_targets or row.spread > 1 or row.spends | row.drains))
@@ -124,7 +124,7 @@ def _fight(
     seed: np.uint64,
     first: int,
     last: int,
-    turn: Record,
+    turn: Packed,
     bodies: Array,
     ends: Array,
     tally: Array,

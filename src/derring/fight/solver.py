@@ -17,7 +17,7 @@ from derring.errors import LimitError
 from derring.fight.arena import Compiled
 from derring.fight.graph import EDGE, GOING, NODE, TOO_LARGE, Graph, explore, merged
 from derring.fight.jit import announcing, driver, shared
-from derring.fight.layout import Arena, Record
+from derring.fight.layout import Arena, Packed
 from derring.fight.stages import in_stages
 from derring.settings.registry import BLOODIED, FOE_BLOODIED
 
@@ -63,7 +63,7 @@ def _layer(value: Array, my_hp: int) -> int:
 
 
 @shared
-def _look_down(arena: Arena, edge: Record, value: Array, my_hp: int, their_hp: int, halves: Array) -> None:
+def _look_down(arena: Arena, edge: Packed, value: Array, my_hp: int, their_hp: int, halves: Array) -> None:
     """An edge that wounds leads to fewer hit points, whose chances are already known."""
     row, win, lose = arena.rows[edge.row], 0.0, 0.0
     mine, spared, layer = edge.hurt == 1, int(row.least == 0), _layer(value, my_hp)
@@ -79,7 +79,7 @@ def _look_down(arena: Arena, edge: Record, value: Array, my_hp: int, their_hp: i
 
 
 @shared
-def _improve(node: Record, nodes: Array, edges: Array, goal: int, root: int, worth_again: float) -> float:
+def _improve(node: Packed, nodes: Array, edges: Array, goal: int, root: int, worth_again: float) -> float:
     """Give a turn the chances of its best option, and what the best stunt gains. Returns how far the chances moved."""
     e, held, best, plain, gain = 0 + node.first, node.held, -1.0, 0.0, 0.0
     was_win, was_lose, was_again = node.win, node.lose, node.again
@@ -108,7 +108,7 @@ def _improve(node: Record, nodes: Array, edges: Array, goal: int, root: int, wor
 
 
 @shared
-def _settle(arena: Arena, nodes: Array, edges: Array, stage: Record) -> None:
+def _settle(arena: Arena, nodes: Array, edges: Array, stage: Packed) -> None:
     """Solve one stage.
 
     In a loop, a turn's chances are kept as a part that is settled plus a share, `again`, of the root's. That solves
@@ -167,7 +167,7 @@ def best_option(guide: Guide, table: Array, turn: int, bodies: Array) -> int:
 
 
 @shared
-def next_turn(guide: Guide, turn: int, option: int, row: int, hurt: int, body: Record, damage: int) -> int:
+def next_turn(guide: Guide, turn: int, option: int, row: int, hurt: int, body: Packed, damage: int) -> int:
     """Where a row leads in the graph. `body` is its victim's, before the damage."""
     wounds = damage > 0 and body.hp > 0
     band = _band(body.hp - damage, body.half if wounds and guide.is_halved[hurt - 1] else body.hp)

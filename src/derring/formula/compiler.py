@@ -8,7 +8,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from derring import limits
-from derring.dice.readings import Kind
+from derring.dice.readings import Aspect
 from derring.errors import InputError, LimitError, quote, suggest
 from derring.formula import syntax
 from derring.formula.scope import Run, Scope, Throw, Value
@@ -37,7 +37,7 @@ FUNCTIONS = {
     "pick": "pick(n, first, second, ...)",
 }
 # Unlike the functions above, these leave their names free for a file's own values.
-READINGS: dict[Kind, str] = {
+READINGS: dict[Aspect, str] = {
     "count": "count(roll >= 5)",
     "highest": "highest(roll)",
     "lowest": "lowest(roll)",

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from msgspec.structs import replace
 
 from derring.dice.model import Die, Pool
-from derring.dice.readings import Kind
+from derring.dice.readings import Aspect
 from derring.errors import DerringError, MissingError, place
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ class Scope:
             del self.dealing[roll]
         return hand
 
-    def read(self, roll: str, kind: Kind, test: Test | None = None) -> Value:
+    def read(self, roll: str, kind: Aspect, test: Test | None = None) -> Value:
         """A roll, die by die."""
         hand = self.value(f"{roll}.hand")
         if kind == "matching" and len(hand) > 1:
@@ -95,10 +95,10 @@ class Scope:
             has_dice = has_dice | is_there
         return sign * best
 
-    def _read_where(self, made: Value, throw: Throw, kind: Kind, test: Test | None) -> Value:
+    def _read_where(self, made: Value, throw: Throw, kind: Aspect, test: Test | None) -> Value:
         return self.branch(made, lambda _: self.reading(throw, kind, test), lambda _: 0)
 
-    def reading(self, throw: Throw, kind: Kind, test: Test | None = None) -> Value:
+    def reading(self, throw: Throw, kind: Aspect, test: Test | None = None) -> Value:
         raise NotImplementedError
 
     def alike(self, throw: Throw) -> Mapping[int, Value]:
@@ -162,7 +162,7 @@ class Survey(Scope):
     def total(self, throw: Throw) -> Value:
         return UNKNOWN
 
-    def read(self, roll: str, kind: Kind, test: Test | None = None) -> Value:
+    def read(self, roll: str, kind: Aspect, test: Test | None = None) -> Value:
         self.value(roll)
         if test:
             test(UNKNOWN)

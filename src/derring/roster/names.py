@@ -17,7 +17,7 @@ from derring.roster.member import parse_member
 from derring.text import key
 
 if TYPE_CHECKING:
-    from derring.roster.reader.block import Block
+    from derring.roster.reader.block import StatBlock
 
 _STAT_WORD = re.compile(r"(?i)(?<![a-z])(?:a?ac|ar|armou?r|hd|hp|hit|defen[cs]e)(?![a-z])")
 
@@ -27,8 +27,8 @@ class Named(NamedTuple):
     make: Callable[[Playing], Creature]
 
 
-def from_blocks(blocks: "Iterable[Block]") -> list[Named]:
-    def make(name: str, block: "Block", playing: Playing) -> Creature:
+def from_blocks(blocks: "Iterable[StatBlock]") -> list[Named]:
+    def make(name: str, block: "StatBlock", playing: Playing) -> Creature:
         from derring.roster.reader.statblock import understand
 
         with place(name or "The stat block"):
@@ -41,9 +41,9 @@ def pasted(text: str) -> list[Named]:
     """The stat blocks in a text, if it is more than a name."""
     if not (_STAT_WORD.search(text) and re.search(r"[\d:]| as ", text)):
         return []
-    from derring.roster.reader.sources import Source
+    from derring.roster.reader.sources import Document
 
-    return from_blocks(Source(text).blocks())
+    return from_blocks(Document(text).blocks())
 
 
 def marked(creatures: Iterable[Named], origin: str) -> list[Named]:

@@ -13,7 +13,7 @@ from derring.catalog.stunts import halved
 from derring.dice.faces import Faces
 from derring.errors import MissingError, join
 from derring.report.blocks import word
-from derring.ruling.record import Aftermath, Option, Ruling, headline
+from derring.ruling.record import Aftermath, Offered, Ruling, headline
 from derring.ruling.telling import DICE_NAMES, Telling, offer, preview
 from derring.ruling.trace import Trace
 from derring.settings.model import Task
@@ -143,9 +143,9 @@ class _Judging:
     def describe(self, option: consequence.Option) -> str:
         return " ".join([self.trace.fill(option.say), *preview(self.attempt, self.stakes, option.steps)])
 
-    def option(self, option: consequence.Option, is_open: bool) -> Option:
+    def option(self, option: consequence.Option, is_open: bool) -> Offered:
         then = self.play(self.faces.fork(), option) if is_open else None
-        return Option(option.name, self.describe(option), then)
+        return Offered(option.name, self.describe(option), then)
 
     def play(self, faces: Faces, chosen: consequence.Option | None) -> Aftermath:
         telling, steps = Telling(self.attempt, self.stakes, faces, self.throws), self.consequence.steps

@@ -24,7 +24,7 @@ def headline(fate: str, hit: bool, effects: int, critical: bool) -> str:
     return f"{fate.upper()}{f', {effects} effects' if effects > 1 else ''}{with_hit}"
 
 
-class Throw(Struct, frozen=True, gc=False):
+class ShownRoll(Struct, frozen=True, gc=False):
     """One roll, with all that explains it."""
 
     name: str
@@ -46,7 +46,7 @@ class Throw(Struct, frozen=True, gc=False):
         bonuses: tuple[tuple[int, str], ...],
         total: int,
         needs: str,
-    ) -> "Throw":
+    ) -> "ShownRoll":
         faces = tuple(face for die in rolled for face in die.faces)
         each = tuple(die.told for die in rolled) if len(faces) > len(rolled) else ()
         return cls(name, dice, faces, bonuses, total, needs, each=each)
@@ -108,9 +108,9 @@ class Aftermath(Struct, frozen=True, gc=False):
     damage_roll: str | None
     landed: tuple[Landed, ...]
     dice: tuple[Face, ...]
-    throws: tuple[Throw, ...]
+    throws: tuple[ShownRoll, ...]
     consequences: tuple[str, ...]
-    picks: tuple["Option", ...]
+    picks: tuple["Offered", ...]
     to_pick: int
     prompts: tuple[str, ...]
     blows: tuple[int, int] | None
@@ -118,7 +118,7 @@ class Aftermath(Struct, frozen=True, gc=False):
     secrets: tuple[str, ...] = ()
 
 
-class Option(Struct, frozen=True, gc=False, omit_defaults=True):
+class Offered(Struct, frozen=True, gc=False, omit_defaults=True):
     name: str
     say: str
     then: Aftermath | None = None  # of a choice that is open: its dice are rolled now, so choosing again gains nothing
@@ -148,13 +148,13 @@ class Ruling(Result, frozen=True, gc=False):
     foe_stores: tuple[str, ...] = ()  # those of them that are the target's
     dice: tuple[Face, ...] = ()
     real_dice: bool = False  # their faces were typed in
-    throws: tuple[Throw, ...] = ()
+    throws: tuple[ShownRoll, ...] = ()
     consequences: tuple[str, ...] = ()
     secrets: tuple[str, ...] = ()  # the parts of those that tell of the target's armour or stores
     chooser: str = "player"
-    choices: tuple[Option, ...] = ()
+    choices: tuple[Offered, ...] = ()
     choice: str | None = None
-    picks: tuple[Option, ...] = ()  # the further effects on offer
+    picks: tuple[Offered, ...] = ()  # the further effects on offer
     to_pick: int = 0
     prompts: tuple[str, ...] = ()
     inputs: dict[str, int | bool] = {}

@@ -9,7 +9,7 @@ from derring.attempt.model import Attempt
 from derring.catalog.stunts import Condition
 from derring.dice.faces import Faces
 from derring.errors import MissingError
-from derring.ruling.record import FOES_DAMAGE, Aftermath, Landed, Option, Throw
+from derring.ruling.record import FOES_DAMAGE, Aftermath, Landed, Offered, ShownRoll
 from derring.ruling.trace import Trace
 from derring.settings.registry import ATTACK_NUMBER
 from derring.text import counted
@@ -21,7 +21,7 @@ _FLOORS = ("That deals nothing.", "A hit deals at least 1.")
 class Telling:
     verb = "roll "  # before dice that are left to the player
 
-    def __init__(self, attempt: Attempt, stakes: Stakes, faces: Faces, throws: Sequence[Throw] = ()) -> None:
+    def __init__(self, attempt: Attempt, stakes: Stakes, faces: Faces, throws: Sequence[ShownRoll] = ()) -> None:
         self.attempt, self.stakes, self.faces, self.throws = attempt, stakes, faces, list(throws)
         self.lines: list[str] = []
         self.prompts: list[str] = []
@@ -163,7 +163,9 @@ class Telling:
         if shown or note:
             bonus = ((dice.plus, ""),) if dice.plus and shown else ()
             name = {"foe": FOES_DAMAGE, "harm": "further damage"}.get(part.source, part.source)
-            self.throws.append(Throw.of(name, str(dice.add(-dice.plus) if shown else dice), shown, bonus, total, note))
+            self.throws.append(
+                ShownRoll.of(name, str(dice.add(-dice.plus) if shown else dice), shown, bonus, total, note)
+            )
         return amount
 
 
@@ -172,10 +174,10 @@ def _landed(step: Afflict) -> Landed:
     return Landed(step.stunt.name, step.form, on, str(step.effect.condition or ""), held.attack, held.ac, held.disarm)
 
 
-def offer(step: Afflict) -> Option:
+def offer(step: Afflict) -> Offered:
     """A further effect that may be picked."""
     deals_damage = bool(step.effect.damage or step.effect.bypass or step.stunt.attacks)
-    return Option(
+    return Offered(
         step.stunt.name, str(step.effect) or step.stunt.describe(step.effect), None, deals_damage, _landed(step)
     )
 

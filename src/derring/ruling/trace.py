@@ -13,11 +13,11 @@ from derring.attempt.model import Attempt
 from derring.catalog.rules import Verdict
 from derring.dice.faces import Faces
 from derring.dice.model import Pool, Rolled
-from derring.dice.readings import Kind, Reading
+from derring.dice.readings import Aspect, Reading
 from derring.formula import scope, syntax
 from derring.formula.compiler import Formula
 from derring.formula.scope import Scope, Survey, Test, Value
-from derring.ruling.record import Throw
+from derring.ruling.record import ShownRoll
 from derring.settings.kinds import Counting
 from derring.text import capital
 
@@ -45,14 +45,14 @@ class Trace(Scope):
         pool, rolled = self.dice[throw.roll][throw.place]
         return pool, pool.keeping([die.value for die in rolled])
 
-    def reading(self, throw: scope.Throw, kind: Kind, test: Test | None = None) -> Value:
+    def reading(self, throw: scope.Throw, kind: Aspect, test: Test | None = None) -> Value:
         pool, kept = self._kept(throw)
         return _reading(kind, test, pool.die.values).of(kept)
 
     def alike(self, throw: scope.Throw) -> Mapping[int, Value]:
         return Counter(self._kept(throw)[1])
 
-    def read(self, roll: str, kind: Kind, test: Test | None = None) -> Value:
+    def read(self, roll: str, kind: Aspect, test: Test | None = None) -> Value:
         found = super().read(roll, kind, test)
         possible = sorted({value for pool, _ in self.dice.get(roll, {}).values() for value in pool.die.values})
         self.readings.setdefault(roll, {})[_reading(kind, test, possible).told(found, possible)] = None
@@ -87,10 +87,10 @@ class Trace(Scope):
         if name in self.attempt.rule.rolls:
             self.tests.setdefault(name, {})[symbol, int(target)] = bool(result)
 
-    def throws(self) -> list[Throw]:
+    def throws(self) -> list[ShownRoll]:
         return [self._told(name) for name in list(self.dice)]
 
-    def _told(self, name: str) -> Throw:
+    def _told(self, name: str) -> ShownRoll:
         rule, summed, thrown = self.attempt.rule, name in self.known, self.dice[name].values()
         total = int(self.value(name))
         modified = self.attempt.modified.rolls.get(name) if self.known.get("modifier") else None
@@ -103,7 +103,7 @@ class Trace(Scope):
         elif helped:
             dice += f", with the modifier of {self.value('modifier'):+},"
         rolled, is_defenders = [die for _, each in thrown for die in each], rule.rolls[name].by == "defender"
-        told = Throw.of(self.calling or name, dice, rolled, tuple(bonuses), total, self._needs(name))
+        told = ShownRoll.of(self.calling or name, dice, rolled, tuple(bonuses), total, self._needs(name))
         return replace(told, defender=is_defenders, summed=summed)
 
     def _bonuses(self, formula: Formula, outer: int) -> Iterator[tuple[int, str]]:
@@ -180,7 +180,7 @@ def _closest(tests: Mapping[tuple[str, int], bool]) -> dict[tuple[str, int], boo
     return {mark: passed for mark, passed in marks.items() if mark[0] == "hits" or mark in nearest}
 
 
-def _reading(kind: Kind, test: Test | None, possible: Sequence[int]) -> Reading:
+def _reading(kind: Aspect, test: Test | None, possible: Sequence[int]) -> Reading:
     return Reading(kind, frozenset(filter(test, possible)) if test else frozenset())
 
 

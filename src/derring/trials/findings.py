@@ -19,7 +19,7 @@ from derring.report.result import Result
 from derring.seal import sealed
 from derring.study.check import Findings
 from derring.text import capital
-from derring.trials.record import Row
+from derring.trials.record import TrialRow
 from derring.trials.verdict import Measure, called, groups, sentences
 
 _STYLE = """
@@ -53,7 +53,7 @@ class Trial(Result, frozen=True):
     about: str
     text: str
     game: str
-    rows: tuple[Row, ...]
+    rows: tuple[TrialRow, ...]
     flaws: Findings
     has_bonus: bool
     fights: int
@@ -65,7 +65,7 @@ class Trial(Result, frozen=True):
         return f" with {self.settings}" if self.settings else ""
 
     @property
-    def _alone(self) -> list[Row]:
+    def _alone(self) -> list[TrialRow]:
         """The rows with the least Cleave."""
         return min(groups(self.rows, lambda row: row.cleave).items())[1]
 
@@ -117,7 +117,7 @@ class Trial(Result, frozen=True):
                 2,
             )
 
-    def _cell(self, row: Row) -> str:
+    def _cell(self, row: TrialRow) -> str:
         return f"{self.measure.shown([row]).replace('nothing', '0')} ({percent(row.used, 0)})" if row.used else "-"
 
     def _tactics(self) -> Iterator[Text]:

@@ -35,7 +35,7 @@ from derring.study.check import bearing_on_check, check
 from derring.text import key
 from derring.trials.cast import Foes, design, sized, usual_party
 from derring.trials.findings import Trial, post_kind
-from derring.trials.record import Row
+from derring.trials.record import TrialRow
 from derring.trials.worth import Scale
 
 _SIZING = 2_500  # fights at each size that is tried
@@ -85,7 +85,7 @@ class _Hearing:
         name: str,
         stunts: Sequence[str],
         cleaves: Sequence[int],
-    ) -> list[Row]:
+    ) -> list[TrialRow]:
         """All of one encounter at one level. Encounters are played side by side, each on one core."""
         with Workers(1, pool.pause) as workers:
             rough = cache(lambda foes: self.wins(self.bare(party, foes), _SIZING, workers))
@@ -99,12 +99,12 @@ class _Hearing:
                     ready = make_ready(plan, self.seed, _SEARCH * self.fights, workers, hints.get(stunt, ()))
                     hints[stunt], compiled = [ready.tactics], ready.simulator.compiled
                     self.assumed.setdefault((level, name), []).extend(_assumed(compiled))
-                    attacking = Row(level, name, str(foes), {"stunt": stunt, "cleave": cleave}, never, never)
+                    attacking = TrialRow(level, name, str(foes), {"stunt": stunt, "cleave": cleave}, never, never)
                     found.append(self.valued(self.measured(attacking, ready), scale))
                     self.done += 1
             return found
 
-    def measured(self, attacking: Row, ready: Ready) -> Row:
+    def measured(self, attacking: TrialRow, ready: Ready) -> TrialRow:
         """The row under the tactics that were found, unless fresh fights show them to be no better than attacking."""
         compiled = ready.simulator.compiled
         if not any(ready.tactics[kind].stunt or ready.tactics[kind].choice for kind in compiled.plan.searched):
@@ -123,7 +123,7 @@ class _Hearing:
             tries={member.creature.name: number for member, number in zip(party, tries, strict=True) if number},
         )
 
-    def valued(self, row: Row, scale: Scale) -> Row:
+    def valued(self, row: TrialRow, scale: Scale) -> TrialRow:
         if not self.has_bonus:
             return row
         return replace(

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 
-class Row(Struct, frozen=True):
+class TrialRow(Struct, frozen=True):
     level: int
     encounter: str
     foes: str

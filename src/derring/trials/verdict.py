@@ -10,15 +10,15 @@ from derring.errors import join
 from derring.report.blocks import percent
 from derring.text import capital
 from derring.trials.cast import design
-from derring.trials.record import Row
+from derring.trials.record import TrialRow
 from derring.trials.worth import MOST
 
 Key = TypeVar("Key", bound=Hashable)
 _OFTEN, _EVEN = 0.2, 0.2  # a share of turns, and a chance to win or to lose
 
 
-def groups(rows: Iterable[Row], by: Callable[[Row], Key]) -> dict[Key, list[Row]]:
-    found: dict[Key, list[Row]] = {}
+def groups(rows: Iterable[TrialRow], by: Callable[[TrialRow], Key]) -> dict[Key, list[TrialRow]]:
+    found: dict[Key, list[TrialRow]] = {}
     for row in rows:
         found.setdefault(by(row), []).append(row)
     return found
@@ -36,18 +36,18 @@ class Measure:
         self.unit = "bonus to hit" if has_bonus else "points of the chance to win"
         self.slight, self.large = (0.5, 4.0) if has_bonus else (4.0, 25.0)
 
-    def of_stunt(self, row: Row) -> float:
+    def of_stunt(self, row: TrialRow) -> float:
         """A worth that is off the scale counts as the scale's end."""
         if not self.has_bonus:
             return 100 * (row.best - row.never)
         return max(0.0, _on_scale(row.worth, row.best) - _on_scale(row.worth_never, row.never))
 
-    def of_cleave(self, row: Row, without: Row) -> float:
+    def of_cleave(self, row: TrialRow, without: TrialRow) -> float:
         if not self.has_bonus:
             return 100 * (row.never - without.never)
         return _on_scale(row.worth_never, row.never) - _on_scale(without.worth_never, without.never)
 
-    def shown(self, rows: Sequence[Row]) -> str:
+    def shown(self, rows: Sequence[TrialRow]) -> str:
         """The mean gain of the stunt in these rows."""
         is_off = self.has_bonus and any(row.worth is None and row.best > 0.5 for row in rows)
         return f"{'over ' * is_off}{self.figure(fmean(map(self.of_stunt, rows)))}"
@@ -60,7 +60,7 @@ def _on_scale(worth: float | None, chance: float) -> float:
     return worth if worth is not None else MOST if chance > 0.5 else -MOST
 
 
-def sentences(title: str, rows: Sequence[Row], measure: Measure) -> Iterator[str]:
+def sentences(title: str, rows: Sequence[TrialRow], measure: Measure) -> Iterator[str]:
     least = min(row.cleave for row in rows)
     alone = [row for row in rows if row.cleave == least]
     useful = [row for row in alone if measure.of_stunt(row) >= measure.slight]
@@ -80,7 +80,7 @@ def sentences(title: str, rows: Sequence[Row], measure: Measure) -> Iterator[str
         yield f"Under these settings the fights against {where} are far from even, so they say little of the stunt."
 
 
-def _strength(title: str, rows: Sequence[Row], measure: Measure) -> Iterator[str]:
+def _strength(title: str, rows: Sequence[TrialRow], measure: Measure) -> Iterator[str]:
     fights = groups(rows, lambda row: (row.level, row.encounter))
     picked = [max(each, key=measure.of_stunt) for each in fights.values()]
     usual, top = fmean(map(measure.of_stunt, picked)), max(picked, key=measure.of_stunt)
@@ -94,7 +94,7 @@ def _strength(title: str, rows: Sequence[Row], measure: Measure) -> Iterator[str
     yield f"Under {title}, a stunt is {size}. Played well, and counted in {measure.unit}, {best_of} is worth {each}."
 
 
-def _when(stunts: dict[str, list[Row]], measure: Measure) -> Iterator[str]:
+def _when(stunts: dict[str, list[TrialRow]], measure: Measure) -> Iterator[str]:
     idle = [name for name, rows in stunts.items() if max(map(measure.of_stunt, rows)) < measure.slight]
     for name, rows in stunts.items():
         if name not in idle:
@@ -106,14 +106,14 @@ def _when(stunts: dict[str, list[Row]], measure: Measure) -> Iterator[str]:
         yield f"{capital(join(idle))} {'are' if idle[1:] else 'is'} hardly ever worth trying."
 
 
-def _by_level(rows: Sequence[Row], measure: Measure) -> Iterator[str]:
+def _by_level(rows: Sequence[TrialRow], measure: Measure) -> Iterator[str]:
     levels = groups(sorted(rows, key=lambda row: row.level), lambda row: row.level)
     if len(levels) > 1:
         each = (f"{measure.shown(own)} at level {level}" for level, own in levels.items())
         yield f"Over all these stunts and foes, the mean is {join(each)}."
 
 
-def _who(useful: Sequence[Row]) -> Iterator[str]:
+def _who(useful: Sequence[TrialRow]) -> Iterator[str]:
     shares = defaultdict[str, float](float)
     for row in useful:
         for name, tries in row.tries.items():  # which of two alike does the trying is mere chance
@@ -126,7 +126,7 @@ def _who(useful: Sequence[Row]) -> Iterator[str]:
         yield f"Of those tries, {join(f'{percent(shares[name], 0)} are by {name}' for name in most)}."
 
 
-def _cleave(rows: Sequence[Row], alone: Sequence[Row], measure: Measure) -> Iterator[str]:
+def _cleave(rows: Sequence[TrialRow], alone: Sequence[TrialRow], measure: Measure) -> Iterator[str]:
     without = {(row.level, row.encounter, row.stunt): row for row in alone}
     for cleave, own in groups((row for row in rows if row not in alone), lambda row: row.cleave).items():
         pairs = [(row, without[row.level, row.encounter, row.stunt]) for row in own]

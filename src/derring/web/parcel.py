@@ -19,10 +19,10 @@ from derring.web.shelf import file_name
 
 _FOLDER = f"{Path(DEFAULT).stem}-files"
 _MOST_FILES = 500
-Move = Callable[[str, bytes], str]  # puts a file somewhere, and gives its new name
+Put = Callable[[str, bytes], str]  # puts a file somewhere, and gives its new name
 
 
-def _moved(text: str, read: Callable[[str], bytes], put: Move) -> str:
+def _moved(text: str, read: Callable[[str], bytes], put: Put) -> str:
     """The table's text, with each file that it names moved. A rule's game stays beside the rule."""
 
     def move(pointer: str, is_rule: bool = False) -> str:

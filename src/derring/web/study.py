@@ -32,7 +32,7 @@ from derring.web.visit import Visit, digest
 WAYS = (NATURALS, CRITICALS, TIES_HIT)
 
 
-class Outcome(NamedTuple):
+class Display(NamedTuple):
     """A result as it is shown: first a sentence and a chart, and then the rest."""
 
     lead: Sequence[str]
@@ -42,7 +42,7 @@ class Outcome(NamedTuple):
     post: str = ""  # as a web page, with an empty figure for each chart
 
 
-def drawn(visit: Visit, outcome: Outcome) -> Markup:
+def drawn(visit: Visit, outcome: Display) -> Markup:
     specs = [json.dumps(charts.spec(chart, visit.request.narrow)) for chart in outcome.charts]
     notes = [block for block in outcome.rest if isinstance(block, Text) and block.tone == "note"]
     rest = [block for block in outcome.rest if isinstance(block, Table) or block.tone != "note"]

@@ -11,7 +11,7 @@ from derring.report.result import Result
 from derring.roster.counts import named_count
 from derring.roster.creature import Creature
 from derring.roster.reader.hardiness import FAMILY
-from derring.roster.reader.sources import Source, open_source
+from derring.roster.reader.sources import Document, open_source
 from derring.roster.reader.statblock import understand
 from derring.roster.summary import summary
 from derring.settings.kinds import Counting
@@ -99,11 +99,11 @@ def _notes(monster: Creature) -> list[tuple[str, tuple[str, ...]]]:
     return [("derived", monster.derived), ("ignored", monster.ignored)]
 
 
-def read(source: files.PathLike | Source, game: files.PathLike | Game | None = None) -> Bestiary:
+def read(source: files.PathLike | Document, game: files.PathLike | Game | None = None) -> Bestiary:
     """Read stat blocks from a file, or from the text itself."""
-    if isinstance(source, str) and ("\n" in source or (not os.path.exists(source) and Source(source).blocks())):  # noqa: PTH110
-        source = Source(source)
-    found = (source if isinstance(source, Source) else open_source(source)).blocks()
+    if isinstance(source, str) and ("\n" in source or (not os.path.exists(source) and Document(source).blocks())):  # noqa: PTH110
+        source = Document(source)
+    found = (source if isinstance(source, Document) else open_source(source)).blocks()
     if not found:
         raise InputError(NO_BLOCK)
     played = load_game(game) if game else None

@@ -9,7 +9,7 @@ from derring.settings.model import Doubt
 LONGEST = 1000  # of a value that is read, so that the work on each is bounded
 
 
-class Block:
+class StatBlock:
     def __init__(self, name: str, fault: str = "") -> None:
         self.name, self.fault = name, fault  # with a fault, it looks like a monster and cannot be read
         self.values: dict[str, list[str]] = {}  # all that is printed for each field
@@ -36,7 +36,7 @@ class Block:
     def texts(self, field: str) -> list[str]:
         return list(dict.fromkeys(filter(None, self.values.get(field, ()))))[:10]
 
-    def absorb(self, other: "Block") -> None:
+    def absorb(self, other: "StatBlock") -> None:
         """Take in another printing of the same monster. Where the two differ, the field will be unsure."""
         for field, texts in other.values.items():
             self.values.setdefault(field, []).extend(texts)
@@ -51,14 +51,14 @@ class Block:
             return True
         return bool(anchors) and len(self.values.keys() & TELLING) > 1
 
-    def variants(self) -> Iterator["Block"]:
+    def variants(self) -> Iterator["StatBlock"]:
         """A table with a named column for each of several monsters is several blocks."""
         count = self.values.get("ac", [""])[0].count("|") + 1
         if not 1 < count <= len(self.columns):
             yield self
             return
         for column, name in enumerate(self.columns[-count:]):
-            variant = Block(name if self.name.lower() in name.lower() else f"{self.name}, {name}")
+            variant = StatBlock(name if self.name.lower() in name.lower() else f"{self.name}, {name}")
             variant.words, variant.prose = self.words, self.prose
             for field, texts in self.values.items():
                 variant.values[field] = [row[column] if len(row := cells(text)) == count else text for text in texts]

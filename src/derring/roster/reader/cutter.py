@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from derring.roster.reader.block import LONGEST, Block
+from derring.roster.reader.block import LONGEST, StatBlock
 from derring.roster.reader.labels import (
     AFTER,
     ANCHORS,
@@ -43,7 +43,7 @@ def passages(text: str) -> list[str]:
     return _NEW_PASSAGE.split(text)
 
 
-def split_blocks(text: str, *, at_least_one: bool = False) -> list[Block]:
+def split_blocks(text: str, *, at_least_one: bool = False) -> list[StatBlock]:
     """With `at_least_one`, labels that are too few to be a monster are taken for one if there is no other."""
     cutter = _Cutter()
     for line in unwrap(clean(text)):
@@ -73,9 +73,9 @@ class _Cutter:
     """Reads line by line. A block ends where a label comes again, or at a name."""
 
     def __init__(self) -> None:
-        self.blocks: list[Block] = []
-        self.block: Block | None = None  # the one that may take more labels
-        self.owner = Block("")  # the last real monster, to which prose belongs
+        self.blocks: list[StatBlock] = []
+        self.block: StatBlock | None = None  # the one that may take more labels
+        self.owner = StatBlock("")  # the last real monster, to which prose belongs
         self.heading = ""
         self.between: list[str] = []  # the lines since the last heading or label, where the next name is
         self.in_labels = False  # the last line held labels
@@ -91,7 +91,7 @@ class _Cutter:
             self.in_labels = self.in_labels and "|" in line
         elif line[0] == "#" and _HEADING.match(line):
             self.heading, self.between, self.head = line.strip("#: "), [], []
-            self.block, self.owner, self.in_labels = None, Block(""), False
+            self.block, self.owner, self.in_labels = None, StatBlock(""), False
         elif like := ": " in line and _LIKE_ANOTHER.match(line):
             self.unreadable(like[1], _AS_ANOTHER)
         elif not ("|" in line and self.wide_row(cells(line))) and not self.stat_line(line):
@@ -135,7 +135,7 @@ class _Cutter:
         self.take(block, line, labels)
         return True
 
-    def continues(self, block: Block, before: str, labels: Sequence[Label], is_sentence: bool) -> bool:
+    def continues(self, block: StatBlock, before: str, labels: Sequence[Label], is_sentence: bool) -> bool:
         """Whether a line's labels belong to the block above it."""
         fields = {label.field for label in labels}
         repeated = fields.intersection(block.values)
@@ -151,13 +151,13 @@ class _Cutter:
         # A lone title before the block has its numbers is the end of a wrapped value.
         return len(self.between) == 1 and len(block.values.keys() & TELLING) < 2
 
-    def start(self, before: str) -> Block:
-        self.block = Block(name_in(before) or title_in(self.between, self.heading))
+    def start(self, before: str) -> StatBlock:
+        self.block = StatBlock(name_in(before) or title_in(self.between, self.heading))
         self.block.columns = next((cells(line) for line in reversed(self.between) if "|" in line), [])
         self.blocks.append(self.block)
         return self.block
 
-    def take(self, block: Block, line: str, labels: Sequence[Label]) -> None:
+    def take(self, block: StatBlock, line: str, labels: Sequence[Label]) -> None:
         """Give a line's values to the block, and to any others that start on the same line."""
         ends = [label.start for label in labels[1:]] + [len(line)]
         for index, (label, end) in enumerate(zip(labels, ends, strict=True)):
@@ -171,7 +171,7 @@ class _Cutter:
         if block is self.owner or block.is_monster:
             self.owner, self.heading = block, ""
 
-    def next_on_line(self, block: Block, coming: Sequence[Label]) -> Block:
+    def next_on_line(self, block: StatBlock, coming: Sequence[Label]) -> StatBlock:
         value = block.open_value
         name = _NEXT_NAME.search(f". {value}" if block.last == AFTER else value)
         if name and "ac" in block.values and any(label.field == "ac" for label in coming):
@@ -192,7 +192,7 @@ class _Cutter:
             self.between = [*self.between[-30:], line[:LONGEST].strip("| ")]
 
     def unreadable(self, name: str, why: str) -> None:
-        self.owner = Block(name, why)
+        self.owner = StatBlock(name, why)
         self.blocks.append(self.owner)
         self.block, self.in_labels, self.heading, self.between = None, False, "", []
 

@@ -9,7 +9,7 @@ from derring.roster.reader.actions import Actions
 from derring.roster.reader.attack_item import COUNTS, DICE, Item
 from derring.roster.reader.attacks import Round, first_attack, is_armed, is_blow, read_attacks
 from derring.roster.reader.hardiness import BONUS_BESIDE
-from derring.roster.reader.printed import Printed, Reading
+from derring.roster.reader.printed import Candidate, Printed
 from derring.settings.model import Doubt
 from derring.settings.values import with_slashes
 
@@ -79,7 +79,7 @@ class Offence:
         thac0 = [text for text in printed.own("thac0") if not text.startswith(("by h", "as h"))]
         stated = printed.own("bonus") + [found[1] for text in printed.own("hd") if (found := BONUS_BESIDE.search(text))]
         stated += [part.split()[0] for part in printed.loose_like(r"[-+]\d+ to[ -]hit")]
-        readings: list[Reading[int]] = [(text, partial(from_thac0, text)) for text in thac0]
+        readings: list[Candidate[int]] = [(text, partial(from_thac0, text)) for text in thac0]
         readings += [(text, partial(self.stated, text)) for text in stated]
         item = next(filter(None, map(first_attack, self.attacks[:1] + printed.unlabelled[:1])), None)
         if self.attacks and re.match(r"[a-z ]+ \+\d?d\d", self.attacks[0]):

@@ -8,12 +8,12 @@ from typing import TypeVar
 
 from derring.roster.reader.account import TWICE, Notes, split
 from derring.roster.reader.attack_item import DICE
-from derring.roster.reader.block import Block
+from derring.roster.reader.block import StatBlock
 from derring.roster.reader.labels import FIELDS, SPECIAL, WITH_DICE
 from derring.settings.model import Doubt
 
 T = TypeVar("T")
-Reading = tuple[str, Callable[[], T]]  # a text, and what reads it
+Candidate = tuple[str, Callable[[], T]]  # a text, and what reads it
 
 _NOTHING = re.compile(r"-*|none|nil|n/a|standard")
 _SENTENCE_END = re.compile(r"(?<!\b[Nn]o)(?<!\bvs)\. (?=[A-Z])")
@@ -23,7 +23,7 @@ _NOT_TRAITS = {"multiattack", "hit", "name", "source", *FIELDS} - {*SPECIAL}
 
 
 class Printed:
-    def __init__(self, block: Block, notes: Notes) -> None:
+    def __init__(self, block: StatBlock, notes: Notes) -> None:
         self.block, self.notes = block, notes
 
     def whole(self, field: str) -> list[str]:
@@ -53,7 +53,7 @@ class Printed:
         )
         return [", ".join(run) for run in runs if run]
 
-    def agreed(self, field: str, readings: Iterable[Reading[T]]) -> T | Doubt | None:
+    def agreed(self, field: str, readings: Iterable[Candidate[T]]) -> T | Doubt | None:
         """What all the texts for one field come to. A column whose heading was not understood may be the field."""
         found = {text: self.notes.read(text, reader) for text, reader in readings}
         if doubt := next((value for value in found.values() if isinstance(value, Doubt)), None):

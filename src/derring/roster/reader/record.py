@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from derring.roster.reader.account import has_digit
-from derring.roster.reader.block import Block
+from derring.roster.reader.block import StatBlock
 from derring.roster.reader.labels import ANCHORS, FIELDS, TELLING, WORDS, spelling
 from derring.roster.reader.layout import clean_cell
 from derring.settings.model import Doubt
@@ -39,8 +39,8 @@ class Record(NamedTuple):
     def is_total(self) -> bool:
         return spelling(self.name) in WORDS["totals"]
 
-    def block(self) -> Block:
-        block = Block(self.name, self.fault)
+    def block(self) -> StatBlock:
+        block = StatBlock(self.name, self.fault)
         block.prose = [clean_cell(line) for line in self.prose]
         for title, cell in self.given():
             word = label_of(title)

@@ -9,7 +9,7 @@ from pathlib import Path
 from derring import files
 from derring.errors import FileError, place
 from derring.roster.reader import sheet, structured
-from derring.roster.reader.block import Block
+from derring.roster.reader.block import StatBlock
 from derring.roster.reader.cutter import passages, split_blocks
 from derring.roster.reader.mention import Mention, rough
 from derring.roster.reader.record import Record
@@ -45,7 +45,7 @@ def decode(raw: bytes) -> str:
     return text
 
 
-class Source:
+class Document:
     """A file, or text that was pasted. `name` says what kind it is, and where a mistake was made."""
 
     def __init__(self, content: bytes | str, name: str = "") -> None:
@@ -90,7 +90,7 @@ class Source:
             found = structured.records_in(self._data) if self._data is not None else self._rows
             return [record for record in (sheet.read_csv(self.text) if found is None else found) if not record.is_total]
 
-    def blocks(self, name: str = "") -> list[Block]:
+    def blocks(self, name: str = "") -> list[StatBlock]:
         """Its monsters. With a `name`, the parts that never mention it are passed over, to save time."""
         mention = Mention(name)
         with place(self.name):
@@ -101,7 +101,7 @@ class Source:
                 return [row.block() for row in rows if not row.is_total]
             return self._in_text(mention) or ([] if name else split_blocks(self.text, at_least_one=True))
 
-    def _in_text(self, mention: Mention) -> list[Block]:
+    def _in_text(self, mention: Mention) -> list[StatBlock]:
         """A monster that front matter or a fenced block gives, and that the text then prints again, is one monster."""
         parsed = [record.block() for record in self._embedded()]
         by_name, found = {key(block.name): block for block in parsed}, list(parsed)
@@ -139,10 +139,10 @@ def _title(embedded: re.Match[str]) -> str:
     return f"# {title[1]}" if title else ""
 
 
-def open_source(path: files.PathLike) -> Source:
+def open_source(path: files.PathLike) -> Document:
     return _source(files.read_bytes(path), os.fspath(path))
 
 
 @lru_cache(maxsize=8)  # the page asks for the same files with every ruling
-def _source(raw: bytes, name: str) -> Source:
-    return Source(raw, name)
+def _source(raw: bytes, name: str) -> Document:
+    return Document(raw, name)

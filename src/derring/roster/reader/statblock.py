@@ -10,7 +10,7 @@ from derring.roster.creature import Creature
 from derring.roster.hit_dice import HitDice
 from derring.roster.reader import hardiness, numbers
 from derring.roster.reader.account import Notes, UnclearError, has_digit
-from derring.roster.reader.block import Block
+from derring.roster.reader.block import StatBlock
 from derring.roster.reader.offence import Offence
 from derring.roster.reader.printed import Printed
 from derring.roster.saves import Saves, read_saves
@@ -19,7 +19,7 @@ from derring.settings.model import Doubt, Facts, Source, settle
 from derring.settings.registry import AC, ARMED, ATTACK, COUNT, DAMAGE, HP, LEVEL, NERVE, REDUCTION, SAVE
 
 
-def understand(block: Block, playing: Playing | None) -> Creature:
+def understand(block: StatBlock, playing: Playing | None) -> Creature:
     if block.fault:
         raise InputError(block.fault)
     notes, counting = Notes(), playing.counting if playing else Counting()

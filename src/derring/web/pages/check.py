@@ -9,7 +9,7 @@ from derring.settings.model import Task
 from derring.study.check import bearing_on_check, check
 from derring.study.compare import compare
 from derring.text import counted
-from derring.web.study import WAYS, Outcome, Study, drawn
+from derring.web.study import WAYS, Display, Study, drawn
 from derring.web.visit import Visit
 
 
@@ -26,5 +26,5 @@ def show(visit: Visit) -> dict[str, Any]:
             lead.append(f"{variant} has {flaws}.")
             rest += found.report()[len(variants) == 1 :]  # a heading would say it again
         picture = compare(*variants, game=study.playing, table=study.table, ac=14, **typed).field.picture()
-        results = drawn(visit, Outcome([" ".join(lead)], [picture], rest))
+        results = drawn(visit, Display([" ".join(lead)], [picture], rest))
     return study.shown(results=results)

@@ -11,7 +11,7 @@ from derring.settings.registry import DEFENCE, FOE_SAVE, HD, NEEDS_HIT
 from derring.study import verdicts
 from derring.study.compare import compare
 from derring.web.controls import swept
-from derring.web.study import WAYS, Outcome, Study, drawn
+from derring.web.study import WAYS, Display, Study, drawn
 from derring.web.visit import Visit
 
 _MOST_VALUES = 60
@@ -40,7 +40,7 @@ def show(visit: Visit) -> dict[str, Any]:
         if prod(sizes) > _MOST_VALUES**2 or max(sizes, default=0) > _MOST_VALUES:
             raise LimitError(f"The page shows up to {_MOST_VALUES} values of a range. Ask for fewer.")
         rest = [*verdicts.tables(found.field), *found.small_print()]
-        results = drawn(visit, Outcome(verdicts.sentences(found.field), [found.field.picture()], rest))
+        results = drawn(visit, Display(verdicts.sentences(found.field), [found.field.picture()], rest))
         if visit.verb == "csv":
             visit.download("comparison.csv", found.format("csv").encode("utf-8-sig"))
     return study.shown(results=results, classes=classes, party=party, people=people, stunts=stunts, stunt=stunt)

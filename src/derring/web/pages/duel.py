@@ -7,7 +7,7 @@ from derring.report.blocks import percent
 from derring.report.charts import Chart, Line
 from derring.settings.model import Task
 from derring.web.pages.playtest import POLICIES, fight_settings, stunts_of
-from derring.web.study import Outcome, Study, drawn
+from derring.web.study import Display, Study, drawn
 from derring.web.visit import Visit
 
 _OTHER = "*other"
@@ -37,7 +37,7 @@ def show(visit: Visit) -> dict[str, Any]:
     return study.long_work(party=party, who=who, stunts=stunts, stunt=stunt)
 
 
-def _solved(study: Study, typed: dict[str, Any]) -> Outcome:
+def _solved(study: Study, typed: dict[str, Any]) -> Display:
     from derring.fight.duel import duel
 
     solved = duel(study.table, **typed)
@@ -46,7 +46,7 @@ def _solved(study: Study, typed: dict[str, Any]) -> Outcome:
     lead = f"{me} beats {foe} {percent(wins['never'])} of the time without stunts"
     lead += f", and {percent(wins['best'])} with the best use of {typed['stunt']}." if "best" in wins else "."
     bars = [Line(f"{me} {POLICIES[policy]}".replace(" its ", " the "), [0], [win]) for policy, win in wins.items()]
-    return Outcome(
+    return Display(
         [lead],
         [Chart(f"{me}'s chance to win", "", {"": bars}, "chance to win")],
         solved.report()[1:],

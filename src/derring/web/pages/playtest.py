@@ -7,7 +7,7 @@ from derring.roster.table import TableFile
 from derring.settings import registry as settings
 from derring.settings.model import Task
 from derring.web import shelf
-from derring.web.study import WAYS, Outcome, Study, drawn
+from derring.web.study import WAYS, Display, Study, drawn
 from derring.web.visit import Visit
 
 POLICIES = {
@@ -71,18 +71,18 @@ def _own_foes(table: TableFile) -> list[str]:
     ]
 
 
-def _many(study: Study, typed: dict[str, Any], fights: str) -> Outcome:
+def _many(study: Study, typed: dict[str, Any], fights: str) -> Display:
     from derring.fight.playtest import playtest
 
     played = playtest(study.table, fights=fights, progress=study.visit.progress, **typed)
-    return Outcome([played.sentence], [played.picture()], played.report(), played.format("csv"))
+    return Display([played.sentence], [played.picture()], played.report(), played.format("csv"))
 
 
-def _one(study: Study, typed: dict[str, Any]) -> Outcome:
+def _one(study: Study, typed: dict[str, Any]) -> Display:
     """Under the last of whatever is ticked."""
     from derring.fight.narrate import narrate
 
     rule, policy = typed["rule"][-1], typed["policy"][-1]
     story = narrate(study.table, **typed | {"rule": rule, "policy": policy})
     lead = f"One fight under {rule.rule.title} ({rule}), in which the party {POLICIES[policy]}."
-    return Outcome([lead], [], story.report()[: None if not study.visit.hide else 1])
+    return Display([lead], [], story.report()[: None if not study.visit.hide else 1])

@@ -10,7 +10,7 @@ from derring.roster.counts import named_count
 from derring.roster.creature import Creature
 from derring.roster.reader.bestiary import NO_BLOCK
 from derring.roster.reader.characters import read_character
-from derring.roster.reader.sources import Source
+from derring.roster.reader.sources import Document
 from derring.roster.reader.statblock import understand
 from derring.roster.summary import in_play
 from derring.settings import registry as settings
@@ -58,7 +58,7 @@ def _discard(visit: Visit) -> None:
     visit.put("waiting", "")
 
 
-def _read(visit: Visit, source: Source, is_party: bool) -> Iterator[Read]:
+def _read(visit: Visit, source: Document, is_party: bool) -> Iterator[Read]:
     table, playing = visit.desk.table, visit.desk.playing
 
     def character(record: Any) -> Creature:
@@ -165,7 +165,7 @@ def show(visit: Visit) -> dict[str, Any]:
         visit.fields = {field: values for field, values in visit.fields.items() if not field[0].isdigit()}
     with visit.trying():
         name, content, _ = source = _source(visit, kind)
-        found = list(_read(visit, Source(content, name), is_party)) if content else []
+        found = list(_read(visit, Document(content, name), is_party)) if content else []
         if not found and (content or visit.verb == "save"):
             raise InputError("No character was found. A sheet needs a row of headings." if is_party else NO_BLOCK)
         if visit.verb == "save":

@@ -34,7 +34,7 @@ _FEATURES = (CLEAVE, CLEAVE_FROM, SWEEP, SWEEP_FROM, REACH, EXTRA_ATTACKS)
 _MOST_LISTED = 200
 
 
-class Row(NamedTuple):
+class EntryLine(NamedTuple):
     name: str
     numbers: str
     is_faulty: bool
@@ -114,16 +114,16 @@ def _act(visit: Visit) -> None:
             editing.set("allowed", [name for name in desk.table.repertoire.allowed if name != visit.object] or None)
 
 
-def _row(visit: Visit, named: Named, side: str, mark: str = "") -> Row:
+def _row(visit: Visit, named: Named, side: str, mark: str = "") -> EntryLine:
     try:
         creature = named.make(visit.desk.playing)
         numbers = "" if visit.hide and side != "party" else in_play(creature, visit.desk.playing)
-        return Row(creature.name, numbers, bool(creature.unsure), mark)
+        return EntryLine(creature.name, numbers, bool(creature.unsure), mark)
     except DerringError as error:
-        return Row(named.name or "No name", visit.public(error), True, mark)
+        return EntryLine(named.name or "No name", visit.public(error), True, mark)
 
 
-def _rows(visit: Visit, side: str) -> Iterator[Row]:
+def _rows(visit: Visit, side: str) -> Iterator[EntryLine]:
     table = visit.desk.table
     for named, (_, entry) in list(zip(table.listed(side), table.members(side), strict=True))[:_MOST_LISTED]:
         yield _row(visit, named, side, digest(repr(entry)))

@@ -10,7 +10,7 @@ from derring.settings.model import AnySetting, Task
 from derring.web import shelf
 from derring.web.controls import swept
 from derring.web.pages.playtest import stunts_of
-from derring.web.study import WAYS, Outcome, Study, drawn
+from derring.web.study import WAYS, Display, Study, drawn
 from derring.web.visit import Visit
 
 _FIGHTS = {"2000": "2,000, for a quick look", "20000": "20,000, for a post"}
@@ -49,7 +49,7 @@ def show(visit: Visit) -> dict[str, Any]:
         game = shelf.game_named(study.desk, study.game)
         found = trial(variants[0], game=game, table=study.table, party=party == "own", progress=visit.progress, **typed)
         pictures, rest = found.pictures(), found.report()[1 + min(2, len(found.sentences)) :]
-        outcome = Outcome(
+        outcome = Display(
             found.sentences,
             pictures,
             rest,

@@ -9,24 +9,24 @@ from derring.settings.model import Task
 from derring.settings.registry import HD, NEEDS_HIT
 from derring.study.tune import tune
 from derring.web.controls import swept
-from derring.web.study import Outcome, Study, drawn
+from derring.web.study import Display, Study, drawn
 from derring.web.visit import Visit
 
 _MOST_GOALS = 12
 
 
-class Goal(NamedTuple):
+class GoalBoxes(NamedTuple):
     kind: str
     level: str
     chance: str
 
 
-def _goals(visit: Visit, study: Study) -> list[Goal]:
+def _goals(visit: Visit, study: Study) -> list[GoalBoxes]:
     """Those that are filled in, and one more row to fill."""
     classes, fighter = study.playing.game.classes, study.playing.game.typical[True].name
     usual = {0: ("2", "30"), 1: ("6", "60")}
     goals = [
-        Goal(
+        GoalBoxes(
             visit.one_of(f"class.{n}", classes, fighter),
             visit.raw(f"level.{n}", level),
             visit.raw(f"chance.{n}", chance),
@@ -57,7 +57,7 @@ def show(visit: Visit) -> dict[str, Any]:
             **typed,
         )
         title, *rest = found.report()
-        results = drawn(visit, Outcome([f"{getattr(title, 'text', '')}."], [found.picture()], rest))
+        results = drawn(visit, Display([f"{getattr(title, 'text', '')}."], [found.picture()], rest))
         if visit.verb == "keep-tuned":
             name = f"{found.rule.name}-tuned"
             visit.go(f"#write?draft={visit.desk.add_draft(name, found.tuned(visit.desk.folder / 'drafts' / name))}")

@@ -14,7 +14,7 @@ from derring.study.check import check
 from derring.study.compare import compare
 from derring.web import shelf
 from derring.web.desk import readable, safe
-from derring.web.study import Outcome, drawn
+from derring.web.study import Display, drawn
 from derring.web.visit import Visit, digest
 
 _ARMOUR = 14
@@ -73,7 +73,7 @@ def _studied(visit: Visit, rule: Rule, game: str) -> Markup:
     comparison = compare(rule, game=named, table=table, ac=_ARMOUR, needs_hit=True if rule.passes else None)
     flaws = check(rule, game=named, table=table)
     lead = verdicts.sentences(comparison.field)[:2]
-    return drawn(visit, Outcome(lead, [comparison.field.picture()], [*flaws.report(), *comparison.small_print()]))
+    return drawn(visit, Display(lead, [comparison.field.picture()], [*flaws.report(), *comparison.small_print()]))
 
 
 def show(visit: Visit) -> dict[str, Any]:
