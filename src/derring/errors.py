@@ -2,17 +2,31 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Self
+from typing import NamedTuple, Self
+
+
+class Place(NamedTuple):
+    """Where something stands in a file: as a message says it, and its line if that is known."""
+
+    words: str
+    line: int = 0
 
 
 class DerringError(Exception):
     """Any mistake in what derring was given."""
 
     key = ""  # the key of a file's table at which it was made, where that is known
+    line = 0  # of the file, where that is known
     is_public = False  # its numbers give nothing of the foe's away
 
     def public(self) -> Self:
         self.is_public = True
+        return self
+
+    def at(self, where: str | Place) -> Self:
+        """The same mistake, which now starts by saying where it was made."""
+        words, line = where if isinstance(where, Place) else Place(where)
+        self.args, self.line = (f"{words}: {self}" if words else str(self),), self.line or line
         return self
 
 
@@ -45,12 +59,12 @@ class MissingError(DerringError):
 
 
 @contextmanager
-def place(where: str) -> Iterator[None]:
+def place(where: str | Place) -> Iterator[None]:
     """Say where any mistake inside the block was made."""
     try:
         yield
     except DerringError as error:
-        error.args = (f"{where}: {error}" if where else str(error),)
+        error.at(where)
         raise
 
 

@@ -112,7 +112,7 @@ def parse_toml(text: str) -> dict[str, Any]:
     except (RecursionError, ValueError) as error:
         from derring.punctuation import explain
 
-        raise FileError(explain(text, str(error))) from None
+        raise explain(text, str(error)) from None
 
 
 def lower_keys(data: object) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import tomllib
 from collections import Counter
 from collections.abc import Callable
 
-from derring.errors import quote
+from derring.errors import FileError, quote
 
 Path = tuple[str | int, ...]  # a heading's names, its number if it repeats, and a key
 
@@ -115,7 +115,7 @@ def _unclosed(every: list[str]) -> tuple[int, str] | None:
     return (text.count("\n", 0, opened[0][0]) + 1, opened[0][1]) if opened else None
 
 
-def explain(text: str, error: str) -> str:
+def explain(text: str, error: str) -> FileError:
     """TOML's complaint in a referee's words, with the line and the cure."""
     every = text.rstrip().split("\n")
     place = re.search(r"line (\d+)", error)
@@ -123,8 +123,10 @@ def explain(text: str, error: str) -> str:
     line = every[number - 1].strip()[:300]
     before = next((n for n in range(number - 1, 0, -1) if re.match(r"\s*[^#\s]", every[n - 1])), number)
 
-    def said(fault: str, number: int = number) -> str:
-        return f"line {number}, {quote(every[number - 1])}, {fault}"
+    def said(fault: str, number: int = number) -> FileError:
+        mistake = FileError(f"line {number}, {quote(every[number - 1])}, {fault}")
+        mistake.line = number
+        return mistake
 
     if "Cannot overwrite" in error and not line.startswith("["):
         return said("repeats a name. Keep one, or if a new part starts here, put its [[heading]] above it.")

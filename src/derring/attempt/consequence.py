@@ -9,9 +9,10 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from derring.catalog.rules import Choice, Fate, Harm, Outcome, Role, Verdict
+from derring.catalog.rules import Choice, Fate, Harm, Outcome, Role, Rule, Verdict
 from derring.catalog.stunts import EVERYONE, Effect, Form, Stunt, halved
 from derring.dice.model import Dice
+from derring.settings.registry import ATTACK_NUMBER
 
 
 class Body(Struct, frozen=True):
@@ -206,6 +207,11 @@ _UNROLLED = Verdict(0, True, 0, False, 0)
 
 def spent_by(outcomes: Sequence[Outcome], verdict: Verdict) -> dict[str, int]:
     return {name: n for name, n in zip(outcomes[verdict.outcome].spend, verdict.spent, strict=False) if n}
+
+
+def state_moved(plain: Rule, spent: Mapping[str, int], attacks: int) -> dict[str, int]:
+    """How far each count that a plain attack reads is moved by that spending, and by that many attacks."""
+    return {each.name: attacks if each is ATTACK_NUMBER else -spent.get(each.name, 0) for each in plain.state}
 
 
 def _spending(stakes: Stakes, outcomes: Sequence[Outcome], verdict: Verdict) -> list[Spend]:

@@ -24,6 +24,6 @@ def check_rounds(attempt: Attempt) -> None:
         # A max(...) that rises for ever is no more than the round itself, which is known to stop.
         if len(set(values)) > 1 and not (test.is_limit and values[-1] != values[-2]):
             raise LimitError(
-                f"{test.where}: {quote(test.text)} needs to tell later rounds from round {last}, where the count "
+                f"{quote(test.text)} needs to tell later rounds from round {last}, where the count "
                 f"stops. Write it so that every round from {last} on is alike, as in round >= {last}."
-            )
+            ).at(test.where)

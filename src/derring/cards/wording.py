@@ -17,17 +17,9 @@ from derring.formula import syntax
 from derring.formula.compiler import Formula
 from derring.formula.scope import UNKNOWN, Survey, Value
 from derring.settings.kinds import Flag
+from derring.settings.reading import READABLE
 from derring.settings.registry import NEEDS_HIT
 
-NAMES = {
-    "ac": "AC",
-    "hd": "hit dice",
-    "attack": "bonus to hit",
-    "base": "class bonus",
-    "fb": "Fighter Bonus",
-    "defence": "foe's bonus to hit",
-    "foe_save": "foe's save",
-}
 _COMPARED: dict[type[ast.AST], str] = {
     ast.Eq: "is",
     ast.NotEq: "is not",
@@ -51,7 +43,7 @@ Columns = dict[str, list[str]]  # by heading, each character's cell
 
 
 def called(name: str) -> str:
-    return NAMES.get(name, name.replace("_", " "))
+    return (READABLE[name].short if name in READABLE else "") or name.replace("_", " ")
 
 
 def left_open(attempt: Attempt) -> list[str]:

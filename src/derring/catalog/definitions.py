@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from derring import files, limits
-from derring.errors import FileError, InputError, LimitError, place, quote, suggest
+from derring.errors import FileError, InputError, LimitError, Place, place, quote, suggest
 from derring.formula import syntax
 from derring.formula.compiler import FUNCTIONS, Formula
 from derring.formula.misleading import check_meaning
@@ -18,7 +18,7 @@ from derring.settings.reading import READABLE
 from derring.settings.registry import FB, MODIFIER
 from derring.text import one_of
 
-Placed = Sequence[tuple[str, Formula]]  # formulas, each with the words for where it stands
+Placed = Sequence[tuple[Place, Formula]]
 _SCORES = frozenset(name for name, setting in READABLE.items() if setting.reserved and not setting.is_flag) - {
     FB.name,
     MODIFIER.name,
@@ -73,7 +73,8 @@ def check_formulas(named: Mapping[str, Formula], placed: Placed, inputs: Collect
                 initials = "".join(part[:1] for part in name.split("_"))
                 remedy = suggest(initials if len(initials) > 1 and initials in known else name, known)
                 remedy = _INSTEAD.get(name) or syntax.cure(formula.text) or remedy
-                raise InputError(f'{where}: {quote(formula.text)} uses "{name}", a name that does not exist. {remedy}')
+                with place(where):
+                    raise InputError(f'{quote(formula.text)} uses "{name}", a name that does not exist. {remedy}')
 
     sizes: dict[str, tuple[float, int]] = {}
     trail: list[str] = []

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from derring.catalog.rules import Roll, RoundTest
-from derring.errors import DerringError, at_key, place
+from derring.errors import DerringError, Place, at_key, place
 from derring.formula import syntax
 from derring.formula.compiler import Formula
 from derring.settings.registry import ROUND
@@ -23,13 +23,14 @@ class Draft:
     def __init__(self, name: str, lines: Mapping[tuple[str | int, ...], int]) -> None:
         self.name, self.lines = name, lines
         self.named: dict[str, Formula] = {}
-        self.placed: list[tuple[str, Formula]] = []
+        self.placed: list[tuple[Place, Formula]] = []
         self.rolls: dict[str, Roll] = {}
 
-    def where(self, part: Part, key: str = "") -> str:
+    def where(self, part: Part, key: str = "") -> Place:
         path = (*part.path, key)
-        line = next((self.lines[path[:n]] for n in range(len(path), 0, -1) if path[:n] in self.lines), None)
-        return f"{f'On line {line} of ' if line else ''}{self.name}{f', {part.label}' if part.label else ''}"
+        line = next((self.lines[path[:n]] for n in range(len(path), 0, -1) if path[:n] in self.lines), 0)
+        words = f"{self.name}, {part.label}" if part.label else self.name
+        return Place(f"On line {line} of {words}" if line else words, line)
 
     @contextmanager
     def at(self, part: Part) -> Iterator[None]:

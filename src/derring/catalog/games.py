@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from derring import files, limits
 from derring.catalog.definitions import check_formulas, check_meanings, check_name, locate, trends_of
 from derring.dice.model import Dice
-from derring.errors import FileError, InputError, place, suggest
+from derring.errors import FileError, InputError, Place, place, suggest
 from derring.formula.amounts import parse_dice
 from derring.formula.compiler import Formula
 from derring.settings.kinds import Counting
@@ -134,12 +134,12 @@ class Class:
                 raise FileError("a class needs 1 to 100 levels, and values.base: its attack bonus at each level.")
             _ = self.weapon, self.extra_attacks
         named = self.alone
-        placed = [(f'{self.where}, value "{name}"', formula) for name, formula in named.items()]
+        placed = [(Place(f'{self.where}, value "{name}"'), formula) for name, formula in named.items()]
         check_formulas(named, placed, ("level", "save_against", *PERSONAL))
         check_meanings(placed, trends_of(named, READABLE.values()))
         for where, formula in placed:
             if formula.attacks or formula.naturals:
-                raise InputError(f"{where}: a game has no rolls for hits(...) or natural(...) to read.")
+                raise InputError("a game has no rolls for hits(...) or natural(...) to read.").at(where)
 
 
 _DEFAULT_VALUES: dict[str, object] = {

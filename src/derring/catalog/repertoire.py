@@ -41,7 +41,7 @@ class Repertoire:
         """The stunts that a rule's outcomes name. The table's own beat the rule's, and those beat the shipped ones."""
         found = {}
         for outcome in (outcome for outcome in rule.outcomes if outcome.effect):
-            with place(f"{outcome.where}, effect"):
+            with place(outcome.where._replace(words=f"{outcome.where.words}, effect")):
                 name = outcome.effect
                 found[name] = self.own.get(name) or rule.stunts.get(name) or self.named(name)
         return found

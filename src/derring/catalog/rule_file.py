@@ -241,7 +241,7 @@ class _Reader:
         for outcome in rule.outcomes:
             for name in set(re.findall(r"\{(\w+)\}", outcome.say)) - rule.settings.keys() - self.parts.keys():
                 if meant := nearest(name, self.parts, 0.8):
-                    raise FileError(f'{outcome.where}: its say has {{{name}}}. Did you mean "{{{meant}}}"?')
+                    raise FileError(f'its say has {{{name}}}. Did you mean "{{{meant}}}"?').at(outcome.where)
         check_meanings(draft.placed, trends_of(rule.formulas, rule.settings.values()), draft.rolls)
 
     def rule(self, shipped: bool) -> Rule:

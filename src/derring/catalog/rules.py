@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from derring import limits
 from derring.catalog.stunts import Stunt
 from derring.dice.model import Dice
-from derring.errors import InputError, LimitError
+from derring.errors import InputError, LimitError, Place
 from derring.formula.compiler import Formula, constant
 from derring.formula.scope import Run, Scope, Value
 from derring.settings.model import AnySetting
@@ -57,7 +57,7 @@ class Harm(NamedTuple):
 
 
 class Outcome(Struct, frozen=True):
-    where: str  # in its file, as a message says it
+    where: Place
     when: Run  # false too where it cannot be paid for
     fate: Fate
     hit: Run
@@ -116,7 +116,7 @@ class Modified(NamedTuple):
 class RoundTest(NamedTuple):
     """A part of a formula that might tell late rounds apart."""
 
-    where: str
+    where: Place
     text: str
     run: Run
     is_limit: bool  # a min or a max
@@ -221,7 +221,8 @@ class Rule(Struct, frozen=True, dict=True):
         hit, effects = outcome.hit(scope) != 0, scope.whole(outcome.effects(scope))
         if outcome.fate != "failure":
             effects = scope.larger(effects, 1) if is_forced else effects
-            scope.refuse(effects < 1, InputError(f'{where}: a {outcome.fate} here has no effects. Tighten its "when".'))
+            empty = InputError(f'a {outcome.fate} here has no effects. Tighten its "when".')
+            scope.refuse(effects < 1, empty.at(where))
             effects = scope.branch(effects > MOST_EFFECTS, constant(MOST_EFFECTS), constant(effects))
         strikes = any(choice.hit for choice in outcome.choices) or hit
         no = constant(False)
@@ -233,7 +234,7 @@ class Rule(Struct, frozen=True, dict=True):
             tuple(scope.whole(price(scope)) for price in outcome.spend.values()),
         )
         for name, amount in (("bonus", bonus), ("damage", damage), ("self_damage", self_damage)):
-            scope.refuse(abs(amount) > limits.NUMBER, LimitError(f"{where}: its {name} is over {limits.NUMBER:,}."))
+            scope.refuse(abs(amount) > limits.NUMBER, LimitError(f"its {name} is over {limits.NUMBER:,}.").at(where))
         for amount in spent:
-            scope.refuse(amount < 0, InputError(f"{where}: it spends less than nothing. Write max(0, ...) for that."))
+            scope.refuse(amount < 0, InputError("it spends less than nothing. Write max(0, ...) for that.").at(where))
         return Verdict(index, hit, effects, critical, bonus, damage, self_damage, free_hit, spent)

@@ -1,19 +1,17 @@
 """The further attack rolls of a manoeuvre. Each has the next number, and sees what those before it have spent."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping
 from math import lcm
 from typing import NamedTuple
 
 import numpy as np
 
-from derring.attempt.consequence import spent_by
+from derring.attempt.consequence import spent_by, state_moved
 from derring.attempt.model import Attempt
 from derring.catalog.rules import Verdict
 from derring.chances.counting import Counts, count
 from derring.chances.folding import Array
 from derring.chances.grid import Grid, counter
-from derring.settings.registry import ATTACK_NUMBER
 
 
 class Since(NamedTuple):
@@ -30,10 +28,8 @@ class Volley:
         self._misses: dict[tuple[int, Since], tuple[Array, int]] = {}
 
     def after(self, spent: Mapping[str, int], since: Since = Since()) -> Since:  # noqa: B008
-        moved = Counter(dict(since.moved))
-        moved.subtract(spent)
-        moved[ATTACK_NUMBER.name] += ATTACK_NUMBER in self.plain.rule.state
-        return Since(tuple((each.name, moved[each.name]) for each in self.plain.rule.state if moved[each.name]))
+        before, moved = dict(since.moved), state_moved(self.plain.rule, spent, attacks=1)
+        return Since(tuple((name, total) for name, by in moved.items() if (total := before.get(name, 0) + by)))
 
     def _next(self, since: Since) -> list[tuple[Verdict, Array, int, Since]]:
         """Each way that the next attack can go: its ways, out of how many, and how things stand after it."""

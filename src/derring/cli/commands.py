@@ -253,10 +253,8 @@ def playtest(
             raise InputError(f"--show tells one fight, so {other} can make no difference. Leave one out.")
         show(library.narrate(**settings), as_json, style)
         return
-    from derring.fight.playtest import lesson
-
     with _progress() as progress:
-        result = (library.playtest if as_json else lesson)(**settings, progress=progress)
+        result = library.playtest(**settings, instructive=not as_json, progress=progress)
     if chart:
         result.chart(chart, overwrite=overwrite)
     show(result, as_json, style)

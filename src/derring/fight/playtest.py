@@ -15,6 +15,7 @@ from derring.fight.best import Ready, make_ready
 from derring.fight.plan import Plan
 from derring.fight.setup import FOES, Labels, Names, Setup
 from derring.fight.simulator import some_seed
+from derring.fight.tactics import POLICY_WORDS
 from derring.fight.workers import Workers
 from derring.report.blocks import Block, Cell, Table, Text, percent, table_of, word
 from derring.report.charts import Chart, Line, save
@@ -25,13 +26,6 @@ from derring.settings.kinds import Number
 from derring.settings.model import Task
 from derring.settings.registry import HP, LEVEL, SETTINGS
 
-_PLAY = {
-    "never": "no stunts",
-    "best": "its best play",
-    "renew": "stunts when the foe is free of them",
-    "first": "a stunt on the first turn",
-    "always": "stunts at every chance",
-}
 FIGHTS = 100_000
 Z_95 = 1.959964  # 95% of a normal curve lies within this many deviations
 _DETAILED = 12  # rows, up to which each member's fortunes are told
@@ -77,37 +71,37 @@ class Playtest(Result, frozen=True):
     @property
     def sentence(self) -> str:
         """What it all comes to."""
-        worst, best = (pick(self.results, key=lambda trial: trial.win) for pick in (min, max))
+        worst, best = (pick(self.results, key=lambda row: row.win) for pick in (min, max))
         if not self._swept or percent(best.win) == percent(worst.win):
             return f"The party wins {percent(best.win)} of the time{', whichever is tried' * bool(self._swept)}."
-        most, least = (f"with {self._label(trial, self._swept)} ({percent(trial.win)})" for trial in (best, worst))
+        most, least = (f"with {self._label(row, self._swept)} ({percent(row.win)})" for row in (best, worst))
         return f"The party wins most often {most}, and least often {least}."
 
     def sheet(self) -> Table:
         """One row for each setting compared, with a few columns for each member."""
         rows: list[dict[str, Cell]] = []
-        for trial in self.results:
-            row: dict[str, Cell] = {**trial.settings, "fights": trial.fights, "win": trial.win}
-            row |= {"win low": trial.win_interval[0], "win high": trial.win_interval[1]}
-            row |= {"lose": trial.lose, "draw": trial.draw, "rounds": trial.rounds}
-            row |= {"difference": trial.difference, "beyond noise": trial.beyond_noise}
-            names = [member.name for member in trial.members]
-            for number, member in enumerate(trial.members, 1):
+        for row in self.results:
+            cells: dict[str, Cell] = {**row.settings, "fights": row.fights, "win": row.win}
+            cells |= {"win low": row.win_interval[0], "win high": row.win_interval[1]}
+            cells |= {"lose": row.lose, "draw": row.draw, "rounds": row.rounds}
+            cells |= {"difference": row.difference, "beyond noise": row.beyond_noise}
+            names = [member.name for member in row.members]
+            for number, member in enumerate(row.members, 1):
                 who = member.name if names.count(member.name) == 1 else f"{member.name} ({number})"
-                row |= {f"{who} falls": member.falls, f"{who} damage share": member.damage_share}
-                row |= {f"{who} stunts tried": member.stunts_tried, f"{who} stunts landed": member.stunts_landed}
-            rows.append(row)
+                cells |= {f"{who} falls": member.falls, f"{who} damage share": member.damage_share}
+                cells |= {f"{who} stunts tried": member.stunts_tried, f"{who} stunts landed": member.stunts_landed}
+            rows.append(cells)
         return table_of(rows)
 
     @property
     def _swept(self) -> list[str]:
-        names = dict.fromkeys([FOES, *(name for trial in self.results for name in trial.settings)])
-        return [name for name in names if len({str(trial.settings.get(name)) for trial in self.results}) > 1]
+        names = dict.fromkeys([FOES, *(name for row in self.results for name in row.settings)])
+        return [name for name in names if len({str(row.settings.get(name)) for row in self.results}) > 1]
 
-    def _label(self, trial: Played, names: Sequence[str]) -> str:
-        values = {name: trial.settings[name] for name in names if name in trial.settings}
+    def _label(self, row: Played, names: Sequence[str]) -> str:
+        values = {name: row.settings[name] for name in names if name in row.settings}
         others = in_a_row({name: value for name, value in values.items() if name != "policy"})
-        return either(in_a_row(values), ", ".join(filter(None, (others, _PLAY.get(str(values.get("policy")))))))
+        return either(in_a_row(values), ", ".join(filter(None, (others, POLICY_WORDS.get(str(values.get("policy")))))))
 
     def report(self) -> list[Block]:
         first, swept = self.results[0], self._swept
@@ -118,8 +112,8 @@ class Playtest(Result, frozen=True):
 
     def _tactics(self) -> Iterator[Text]:
         found: dict[tuple[str, ...], list[str]] = {}
-        for trial in (trial for trial in self.results if trial.tactics):
-            found.setdefault(trial.tactics, []).append(self._label(trial, self._swept))
+        for row in (row for row in self.results if row.tactics):
+            found.setdefault(row.tactics, []).append(self._label(row, self._swept))
         for tactics, labels in found.items():
             under = f" under {'; '.join(labels)}" if len(found) > 1 else ""
             yield Text(f"The best that was found{under}: {' '.join(tactics)}")
@@ -127,10 +121,10 @@ class Playtest(Result, frozen=True):
     def picture(self) -> Chart:
         """The chance to win, along whichever swept setting has the most values."""
         swept, lines = self._swept, dict[str, list[Played]]()
-        scales = {name: _scale([trial.settings.get(name, "") for trial in self.results]) for name in swept}
+        scales = {name: _scale([row.settings.get(name, "") for row in self.results]) for name in swept}
         across = max((name for name in swept if len(scales[name]) > 2), key=lambda name: len(scales[name]), default="")
-        for trial in self.results:
-            lines.setdefault(self._label(trial, [n for n in swept if n != across]) or "the party", []).append(trial)
+        for row in self.results:
+            lines.setdefault(self._label(row, [n for n in swept if n != across]) or "the party", []).append(row)
         drawn = [
             Line(label, [scales[across][t.settings[across]] if across else 0 for t in each], [t.win for t in each])
             for label, each in lines.items()
@@ -142,12 +136,12 @@ class Playtest(Result, frozen=True):
         save(self.picture(), path, overwrite)
 
     def _single(self) -> list[Block]:
-        trial = self.results[0]
+        row = self.results[0]
         results = [
             [
                 label,
-                percent(getattr(trial, name), 2),
-                " to ".join(percent(end, 2) for end in getattr(trial, f"{name}_interval")),
+                percent(getattr(row, name), 2),
+                " to ".join(percent(end, 2) for end in getattr(row, f"{name}_interval")),
             ]
             for name, label in (("win", "wins"), ("lose", "loses"), ("draw", "draws"))
         ]
@@ -160,27 +154,27 @@ class Playtest(Result, frozen=True):
                 f"{m.stunts_tried:.2f}",
                 f"{m.stunts_landed:.2f}",
             ]
-            for m in trial.members
+            for m in row.members
         ]
-        width = 6 if any(m.stunts_tried for m in trial.members) else 4
+        width = 6 if any(m.stunts_tried for m in row.members) else 4
         head = ["who", "side", "falls", "damage share", "stunts tried", "landed"]
         return [
             Table(["the party", "chance", "95% interval"], results),
-            Text(f"A fight lasts {trial.rounds:.1f} rounds on average."),
-            Table(head[:width], [row[:width] for row in members], labels=2),
+            Text(f"A fight lasts {row.rounds:.1f} rounds on average."),
+            Table(head[:width], [cells[:width] for cells in members], labels=2),
         ]
 
     def _sweep(self, swept: list[str]) -> Iterator[Block]:
         rows, risks = [], []
         names = [m.name for m in self.results[0].members if m.side == "party"]
-        has_likes = any(trial.baseline != number for number, trial in enumerate(self.results))
-        for number, trial in enumerate(self.results):
-            labels = [word(trial.settings.get(name, "")) for name in swept]
-            margin = f"{50 * (trial.win_interval[1] - trial.win_interval[0]):.1f}"
-            change = [f"{100 * trial.difference:+.1f}", "yes" if trial.beyond_noise else "no"]
-            figures = [percent(trial.win), margin, percent(trial.lose), percent(trial.draw), f"{trial.rounds:.1f}"]
-            rows.append([*labels, *figures, *(["", ""] if trial.baseline == number else change) * has_likes])
-            party = [m for m in trial.members if m.side == "party"]
+        has_likes = any(row.baseline != number for number, row in enumerate(self.results))
+        for number, row in enumerate(self.results):
+            labels = [word(row.settings.get(name, "")) for name in swept]
+            margin = f"{50 * (row.win_interval[1] - row.win_interval[0]):.1f}"
+            change = [f"{100 * row.difference:+.1f}", "yes" if row.beyond_noise else "no"]
+            figures = [percent(row.win), margin, percent(row.lose), percent(row.draw), f"{row.rounds:.1f}"]
+            rows.append([*labels, *figures, *(["", ""] if row.baseline == number else change) * has_likes])
+            party = [m for m in row.members if m.side == "party"]
             stunts = [f"{sum(m.stunts_tried for m in party):.2f}", f"{sum(m.stunts_landed for m in party):.2f}"]
             risks.append([*labels, *(f"{percent(m.falls, 0)} / {percent(m.damage_share, 0)}" for m in party), *stunts])
         head = [*swept, "win", "+/-", "lose", "draw", "rounds", *["change", "beyond noise"] * has_likes]
@@ -203,9 +197,8 @@ def _scale(values: Sequence[int | str]) -> dict[int | str, int]:
 def interval(count: int, fights: int) -> tuple[float, float]:
     """Wilson's 95% interval, which stays honest near 0 and 1."""
     centre, spread = count + Z_95**2 / 2, Z_95 * (count * (fights - count) / fights + Z_95**2 / 4) ** 0.5
-    return (centre - spread) / (fights + Z_95**2) if count else 0.0, (centre + spread) / (
-        fights + Z_95**2
-    ) if count < fights else 1.0
+    low, high = ((centre + sign * spread) / (fights + Z_95**2) for sign in (-1, 1))
+    return low if count else 0.0, high if count < fights else 1.0
 
 
 def search_budget(fights: int) -> int:
@@ -257,6 +250,10 @@ def _played(ready: Ready, typed: Labels, ends: list[int], tally: Array, baseline
     )
 
 
+def read_fights(given: int | str) -> int:
+    return Number(1, limits.FIGHTS).read("fights", str(given).replace(",", "").replace("_", ""))
+
+
 def playtest(
     fight: TableLike = None,
     *,
@@ -267,40 +264,16 @@ def playtest(
     vs: Names = None,
     cores: int | None = None,
     progress: Callable[[float], None] | None = None,
+    instructive: bool = False,
     **settings: object,
 ) -> Playtest:
-    """Play a fight many times over. `progress` hears the share that is done, and may raise to stop."""
-    return play(Setup(fight, table, as_, vs, settings), fights, seed, cores, progress)
+    """Play a fight many times over. `progress` hears the share that is done, and may raise to stop.
 
-
-def lesson(
-    fight: TableLike = None,
-    *,
-    fights: int | str | None = None,
-    seed: int | None = None,
-    table: TableLike = None,
-    as_: Names = None,
-    vs: Names = None,
-    progress: Callable[[float], None] | None = None,
-    **settings: object,
-) -> Playtest:
-    """A playtest for people, which teaches something about the rule even if no tactics are given."""
+    If it is `instructive`, as the command is for people, it teaches something even if no tactics are given.
+    """
     setup = Setup(fight, table, as_, vs, settings)
-    setup.be_instructive()
-    return play(setup, fights, seed, None, progress)
-
-
-def read_fights(given: int | str) -> int:
-    return Number(1, limits.FIGHTS).read("fights", str(given).replace(",", "").replace("_", ""))
-
-
-def play(
-    setup: Setup,
-    fights: int | str | None,
-    seed: int | None,
-    cores: int | None,
-    progress: Callable[[float], None] | None,
-) -> Playtest:
+    if instructive:
+        setup.be_instructive()
     count, seed = read_fights(FIGHTS if fights is None else fights), some_seed(seed)
     plans = setup.plans(Task.PLAYTEST)
     rows: list[Played] = []

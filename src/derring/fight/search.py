@@ -6,6 +6,7 @@ whichever of them could still turn out better.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import combinations
 from math import erfc, exp, pi, sqrt
 
@@ -180,6 +181,7 @@ class Search:
         return best if margins[best] > 0 else None
 
 
+@lru_cache(4096)
 def _parts(tactics: Tactics) -> int:
     return sum(1 + tactic.conditions + bool(tactic.choice) for tactic in set(tactics) if tactic.stunt or tactic.choice)
 

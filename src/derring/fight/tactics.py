@@ -10,6 +10,14 @@ from derring.errors import join
 from derring.fight.plan import Member, Plan
 from derring.text import capital
 
+POLICY_WORDS = {
+    "never": "no stunts",
+    "best": "the best play",
+    "renew": "stunts when the foe is free of them",
+    "first": "a stunt on the first turn",
+    "always": "stunts at every chance",
+}
+
 
 class Tactic(Struct, frozen=True, cache_hash=True):
     """A named policy, with the further conditions that a search may add to it."""

@@ -15,7 +15,7 @@ from derring.formula.scope import Run, Scope, Survey, Value
 from derring.roster.hit_dice import HitDice
 from derring.roster.saves import Saves
 from derring.settings.kinds import Counting, Sweep
-from derring.settings.model import AnySetting, Doubt, Facts, Source, settle
+from derring.settings.model import TYPED, AnySetting, Doubt, Facts, Source, settle
 from derring.settings.reading import READABLE, Entries, Vocabulary
 from derring.settings.registry import COUNT, DAMAGE, HP, LEVEL, SAVE, SAVE_AGAINST, SETTINGS
 
@@ -82,9 +82,7 @@ class Creature(Struct, frozen=True):
             return None
         numbers: Sequence[int | None] = self.saves.numbers
         if not numbers and self.saves.kind in game.class_names:
-            like = Creature("", self.saves.kind, Facts.of(LEVEL, self.saves.level, self.source))
-            kinds = sorted(set(SAVE_AGAINST.words.values()))
-            numbers = [like.adding(Facts.of(SAVE_AGAINST, n, self.source)).number(SAVE.name, game) for n in kinds]
+            numbers = _saves_as(self.saves.kind, self.saves.level, game)
         if not numbers or None in numbers:
             return None
         return _by_kind_of_save(tuple(numbers))
@@ -141,6 +139,14 @@ def checked_class(creature: Creature, game: Game) -> Creature:
     if max(levels) > kind.levels:
         return creature.noting(f"{game.name}'s tables end at level {kind.levels}")
     return creature
+
+
+@lru_cache(256)
+def _saves_as(kind: str, level: int, game: Game) -> list[int | None]:
+    """A class's saving throw of each kind."""
+    like = Creature("", kind, Facts.of(LEVEL, level, TYPED))
+    kinds = sorted(set(SAVE_AGAINST.words.values()))
+    return [like.adding(Facts.of(SAVE_AGAINST, each, TYPED)).number(SAVE.name, game) for each in kinds]
 
 
 @lru_cache(256)

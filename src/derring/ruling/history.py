@@ -15,7 +15,7 @@ from derring.attempt.model import Attempt
 from derring.catalog.rules import FATES
 from derring.errors import InputError, LimitError, MissingError, quote
 from derring.ruling.entry import Entry, Marks
-from derring.ruling.logbook import EVENING, Log
+from derring.ruling.logbook import EVENING, Log, evenings_length
 from derring.ruling.overriding import overrides
 from derring.ruling.record import Ruling
 from derring.ruling.store import opened
@@ -111,13 +111,8 @@ def this_evening(path: files.PathLike, after: int = 0) -> Sequence[Entry]:
 
 def _evenings_start(db: sqlite3.Connection, most: int = -1) -> int:
     """The first ruling of the last evening in the log, looking no further back than the `most` latest."""
-    first, later = 0, None
-    for number, at in db.execute("SELECT id, at FROM rulings ORDER BY id DESC LIMIT ?", [most]):
-        time = datetime.fromisoformat(at).timestamp()
-        if later and later - time > EVENING:
-            break
-        first, later = number, time
-    return first
+    latest = db.execute("SELECT id, at FROM rulings ORDER BY id DESC LIMIT ?", [most]).fetchall()
+    return int(latest[evenings_length(at for _, at in latest) - 1][0]) if latest else 0
 
 
 def log(

@@ -1,6 +1,6 @@
 """Rulings from the log, laid out for people and for a spreadsheet."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from derring.catalog.rules import FATES, PLAIN_ATTACK
@@ -43,7 +43,8 @@ class Log(Result, frozen=True):
     def luck(self) -> Iterator[Block]:
         from fractions import Fraction
 
-        counted = [entry for entry in _last_evening(self.rulings) if entry.odds and entry.rolled.rule != PLAIN_ATTACK]
+        evening = self.rulings[::-1][: evenings_length(entry.at for entry in reversed(self.rulings))]
+        counted = [entry for entry in evening if entry.odds and entry.rolled.rule != PLAIN_ATTACK]
         rows = []
         for fate in () if self.searched or self.is_public else FATES:
             chances = [float(Fraction(entry.odds[fate])) for entry in counted]
@@ -59,6 +60,12 @@ class Log(Result, frozen=True):
         yield from [Table(["result", "rolled", "expected", "luck"], rows, title)] if rows else []
 
 
-def _last_evening(entries: Sequence[Entry]) -> Sequence[Entry]:
-    times = [datetime.fromisoformat(entry.at).timestamp() for entry in entries]
-    return entries[max((i for i in range(1, len(times)) if times[i] - times[i - 1] > EVENING), default=0) :]
+def evenings_length(latest_first: Iterable[str]) -> int:
+    """How many of these times fall in the last evening."""
+    times = (datetime.fromisoformat(at).timestamp() for at in latest_first)
+    length, later = 0, None
+    for time in times:
+        if later and later - time > EVENING:
+            break
+        length, later = length + 1, time
+    return length

@@ -4,14 +4,25 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import assert_never
 
-from derring.attempt.consequence import Afflict, Again, Choose, Damage, Pick, Spend, Stakes, Step, Strike, resolve_again
+from derring.attempt.consequence import (
+    Afflict,
+    Again,
+    Choose,
+    Damage,
+    Pick,
+    Spend,
+    Stakes,
+    Step,
+    Strike,
+    resolve_again,
+    state_moved,
+)
 from derring.attempt.model import Attempt
 from derring.catalog.stunts import Condition
 from derring.dice.faces import Faces
 from derring.errors import MissingError
 from derring.ruling.record import FOES_DAMAGE, Aftermath, Landed, Offered, ShownRoll
 from derring.ruling.trace import Trace
-from derring.settings.registry import ATTACK_NUMBER
 from derring.text import counted
 
 DICE_NAMES = ("damage", "effect", "harm", "foe", "extra")  # of the dice that follow a verdict
@@ -97,10 +108,10 @@ class Telling:
 
     def attack_after(self, steps: Sequence[Step], made: int) -> Attempt:
         """A plain attack, once these steps have been paid for and that many attacks are made."""
-        plain = self.attempt.plain_attack
-        moved = Counter({ATTACK_NUMBER.name: made} if ATTACK_NUMBER in plain.rule.state else {})
+        plain, spent = self.attempt.plain_attack, Counter[str]()
         for step in (step for step in steps if isinstance(step, Spend)):
-            moved[step.resource] -= step.amount
+            spent[step.resource] += step.amount
+        moved = {name: by for name, by in state_moved(plain.rule, spent, made).items() if by}
         before = {name: plain.lookup().number(name) for name in moved}
         return plain.adding({name: number + moved[name] for name, number in before.items() if number is not None})
 

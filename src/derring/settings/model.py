@@ -40,6 +40,8 @@ class Setting(Struct, Generic[T], frozen=True, eq=False):
     default: T | None = None
     title: str = ""  # on its control, where its label would read badly there
     own_label: str = ""  # where it is one creature's, if its label speaks of the attacker or the target
+    own_help: str = ""  # beside its control in one creature's entry
+    short: str = ""  # on a card, where its name would not be understood
     typing: str = ""  # other ways to give it, in a terminal or a file
     derived: Formula | None = None  # its default, where that depends on other settings
     typical: Formula | None = None  # the same, but never used in a real ruling

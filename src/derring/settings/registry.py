@@ -18,7 +18,7 @@ SETTINGS: list[AnySetting] = []
 # What the commands take besides settings. No rule may have an input or an option of such a name.
 ARGUMENTS = frozenset(
     {"game", "rule", "stunt", "table", "as", "vs", "seed", "ask", "dice", "log", "why"}
-    | {"goals", "output", "overwrite", "fight", "fights", "cores", "progress", "site"}
+    | {"goals", "output", "overwrite", "fight", "fights", "cores", "progress", "site", "instructive"}
 )
 POLICIES = ("never", "always", "first", "renew", "best")
 ANY = "any"  # as a stunt: whichever of the table's is best
@@ -43,11 +43,13 @@ ATTACK = _add(Setting(
     "The attacker's whole bonus to hit.",
     usual=(0, 10), also={"thac0": Descending(), "thaco": Descending()}, in_formulas=True, reserved=True,
     typing="You can give `thac0` in its place.",
+    short="bonus to hit", own_help="Count strength and magic in.",
 ))
 BASE = _add(Setting(
     "base", Number(signed=True), "attacker", "the class's part of the bonus to hit",
     "The part of the bonus to hit that comes from class and level.",
     in_formulas=True, reserved=True,
+    short="class bonus",
 ))
 LEVEL = _add(Setting(
     "level", Number(0), "attacker", "the level",
@@ -76,6 +78,7 @@ FB = _add(Setting(
     "fb", Number(0, 5), "attacker", "the Fighter Bonus",
     "The attacker's Fighter Bonus.",
     in_formulas=True, reserved=True,
+    short="Fighter Bonus",
 ))
 SAVE = _add(Setting(
     "save", Number(), "attacker", "the saving throw",
@@ -105,6 +108,7 @@ DAMAGE = _add(Setting(
     "Otherwise it is the class's usual one.",
     reserved=True,
     own_label="the damage",
+    own_help="Count strength in, as in 1d8+1. For several attacks, write 1d4/1d4/1d8.",
 ))
 STANCE = _add(Setting(
     "stance", Parsed(parse_name), "attacker", "the stance",
@@ -137,24 +141,26 @@ AC = _add(Setting(
     usual=(10, 20), in_formulas=True, reserved=True,
     also={"descending_ac": Descending(), "dac": Descending(), "ascending_ac": Number(), "aac": Number()},
     typing="`descending_ac` (`dac`) and `ascending_ac` (`aac`) leave no doubt which way it counts.",
+    short="AC",
+    own_help="From 10 up it ascends, and under 10 it is as your game counts. You can give both, as in 5 [14].",
 ))
 DEFENCE = _add(Setting(
     "defence", Number(signed=True), "target", "the target's bonus to hit",
     "The target's own bonus to hit.",
     usual=(0, 10), also={"defense": None}, in_formulas=True, reserved=True, mirrors=ATTACK,
-    own_label="the bonus to hit",
+    own_label="the bonus to hit", short="foe's bonus to hit",
 ))
 HD = _add(Setting(
     "hd", Number(0), "target", "the number of the target's hit dice",
     "The target's hit dice.",
     typical=Formula("level"), usual=(1, 12), in_formulas=True, reserved=True, mirrors=LEVEL,
-    title="Target's hit dice",
+    title="Target's hit dice", short="hit dice",
 ))
 FOE_SAVE = _add(Setting(
     "foe_save", Number(), "target", "the target's saving throw",
     "The number that the target must reach on a d20 to save.",
     usual=(4, 17), in_formulas=True, reserved=True, mirrors=SAVE,
-    own_label="the saving throw",
+    own_label="the saving throw", short="foe's save",
 ))
 RECKLESS = _add(Setting(
     "reckless", Flag("the target is reckless", "the target is not reckless"), "target", "being reckless",
@@ -171,6 +177,7 @@ REDUCTION = _add(Setting(
     "reduction", Number(0), "target", "the damage reduction",
     "What is taken off each blow that the target suffers.",
     default=0, also={"dr": None},
+    own_help="This much is taken off each blow that it suffers.",
 ))
 ARMED = _add(Setting(
     "armed", Flag("the target has a weapon", "the target has no weapon"), "target", "having a weapon",
@@ -181,6 +188,7 @@ IMMUNE = _add(Setting(
     "immune", Parsed(parse_names, ", ".join, has_commas=True), "target", "the target's immunity",
     "The stunts that cannot affect the target, such as `trip,net`.",
     default=(),
+    own_help="These stunts cannot affect it, such as trip, net.",
 ))
 
 # How the fight stands. A fight keeps count of these itself.

@@ -1,13 +1,13 @@
 """Who takes part in a trial: its party, and foes that are sized to give it an even fight."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 
 from msgspec import Struct
 
 from derring import files
 from derring.audience import either
-from derring.catalog.games import Playing
+from derring.catalog.games import Class, Game, Playing
 from derring.errors import LimitError, MissingError
 from derring.roster.creature import Creature
 from derring.roster.member import parse_member
@@ -51,20 +51,33 @@ def _nobody(name: str) -> Creature:
     raise MissingError(name)
 
 
-def usual_party(level: int, playing: Playing) -> list[Creature]:
-    game, party = playing.game, []
+def _seated(game: Game) -> Iterator[tuple[_Seat, Class, str]]:
+    """Each seat in the usual party, with the class that fills it and its name."""
     sorts = [seat.sort for seat in design().party]
     for number, seat in enumerate(design().party):
         flagged = game.with_flag(seat.sort) if seat.sort in game.typical[True].flags else []
         kind = flagged[0] if flagged else game.class_names.get(seat.sort, game.typical[False])
+        ordinal = ("first ", "second ")[sorts[:number].count(seat.sort)] if sorts.count(seat.sort) > 1 else ""
+        yield seat, kind, f"the {ordinal}{kind.name}"
+
+
+def twins(game: Game) -> dict[str, str]:
+    """For each of the usual party who has a twin there, the name of the two."""
+    seats = list(_seated(game))
+    sorts = [seat.sort for seat, _, _ in seats]
+    return {name: f"the {kind.name}s" for seat, kind, name in seats if sorts.count(seat.sort) > 1}
+
+
+def usual_party(level: int, playing: Playing) -> list[Creature]:
+    game, party = playing.game, []
+    for seat, kind, name in _seated(game):
         if seat.armour not in game.armour:
             raise MissingError(
                 f"A trial's party wears {seat.armour}. Add it to the armour of {game.name}, "
                 f"or {either('use --party', 'bring your own')}."
             )
-        ordinal = ("first", "second")[sorts[:number].count(seat.sort)] if sorts.count(seat.sort) > 1 else ""
         entry = {
-            "name": " ".join(filter(None, ("the", ordinal, kind.name))),
+            "name": name,
             "as": f"{kind.name} {min(level, kind.levels) if kind.capped else level}",
             "ascending_ac": game.armour[seat.armour] + seat.shield * game.shield,
         }

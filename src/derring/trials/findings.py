@@ -59,6 +59,7 @@ class Trial(Result, frozen=True):
     fights: int
     seed: int
     notes: tuple[str, ...]
+    twins: dict[str, str]  # in the party, each with the name of the two
 
     @property
     def _with(self) -> str:
@@ -75,7 +76,7 @@ class Trial(Result, frozen=True):
 
     @property
     def sentences(self) -> list[str]:
-        return list(sentences(self.rule + self._with, self.rows, self.measure))
+        return list(sentences(self.rule + self._with, self.rows, self.measure, self.twins))
 
     @property
     def verdict(self) -> str:

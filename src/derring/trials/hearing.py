@@ -33,7 +33,7 @@ from derring.settings.reading import entries
 from derring.settings.registry import AC, ATTACK, CLEAVE, FOE_POLICY, HD, LEVEL, MORALE, POLICY, STUNT
 from derring.study.check import bearing_on_check, check
 from derring.text import key
-from derring.trials.cast import Foes, design, sized, usual_party
+from derring.trials.cast import Foes, design, sized, twins, usual_party
 from derring.trials.findings import Trial, post_kind
 from derring.trials.record import TrialRow
 from derring.trials.worth import Scale
@@ -275,6 +275,7 @@ def trial(
         hearing.fights,
         hearing.seed,
         notes,
+        {} if is_own else twins(playing.game),
     )
     if output:
         asked = [("game", playing.game.name), ("levels", ", ".join(map(str, parties)))]

@@ -1,8 +1,7 @@
 """A trial's verdict, in sentences that follow from its rows."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import TypeVar
 
@@ -60,7 +59,7 @@ def _on_scale(worth: float | None, chance: float) -> float:
     return worth if worth is not None else MOST if chance > 0.5 else -MOST
 
 
-def sentences(title: str, rows: Sequence[TrialRow], measure: Measure) -> Iterator[str]:
+def sentences(title: str, rows: Sequence[TrialRow], measure: Measure, twins: Mapping[str, str]) -> Iterator[str]:
     least = min(row.cleave for row in rows)
     alone = [row for row in rows if row.cleave == least]
     useful = [row for row in alone if measure.of_stunt(row) >= measure.slight]
@@ -69,7 +68,7 @@ def sentences(title: str, rows: Sequence[TrialRow], measure: Measure) -> Iterato
         yield from _strength(title, alone, measure)
         yield from _when(stunts, measure) if len(stunts) > 1 else ()
         yield from _by_level(alone, measure)
-        yield from _who(useful)
+        yield from _who(useful, twins)
     elif fmean(row.used for row in alone) > _OFTEN:
         yield f"Under {title}, a stunt costs little and is worth little: {join(stunts)} gained next to nothing."
     else:
@@ -113,13 +112,11 @@ def _by_level(rows: Sequence[TrialRow], measure: Measure) -> Iterator[str]:
         yield f"Over all these stunts and foes, the mean is {join(each)}."
 
 
-def _who(useful: Sequence[TrialRow]) -> Iterator[str]:
+def _who(useful: Sequence[TrialRow], twins: Mapping[str, str]) -> Iterator[str]:
     shares = defaultdict[str, float](float)
     for row in useful:
         for name, tries in row.tries.items():  # which of two alike does the trying is mere chance
-            shares[re.sub(r"^the (?:first|second) (.*)", r"the \1s", name)] += (
-                tries / sum(row.tries.values()) / len(useful)
-            )
+            shares[twins.get(name, name)] += tries / sum(row.tries.values()) / len(useful)
     if shares:
         yield f"Where a stunt pays, it takes {percent(fmean(row.used for row in useful), 0)} of the party's turns."
         most = sorted(shares, key=lambda name: -shares[name])[:5]

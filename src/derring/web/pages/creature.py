@@ -32,13 +32,6 @@ _PLAIN = {
 }
 
 _FOLLOWS = {"attack": ("class", "level", "strength"), "damage": ("strength",), "saves": ("class", "level")}
-_HELP = {
-    "ac": "From 10 up it ascends, and under 10 it is as your game counts. You can give both, as in 5 [14].",
-    "attack": "With strength and magic counted in.",
-    "damage": "With strength counted in, such as 1d8+1, or 1d4/1d4/1d8 for several attacks.",
-    "immune": "The stunts that cannot affect it, such as trip, net.",
-    "reduction": "What is taken off each blow that it suffers.",
-}
 
 
 def settings_of(side: str, entry: Entries, visit: Visit) -> list[AnySetting]:
@@ -164,7 +157,7 @@ class _Form:
             made.append(
                 control(setting, setting.name, typed[setting.name], playing, _usual(creature, setting, playing))
             )
-            made[-1].help = _HELP.get(setting.name, "") if setting.name in ENTRY else made[-1].help
+            made[-1].help = setting.own_help if setting.name in ENTRY else made[-1].help
         for each in (*made, _plain_control("saves", typed["saves"], playing)):
             each.is_secret = self.side != "party" and each.name != "name" and not each.options
             each.guard(creature and creature.unsure.get(each.name), self.visit.hide)

@@ -3,10 +3,11 @@
 from typing import Any
 
 from derring.errors import InputError
+from derring.fight.tactics import POLICY_WORDS
 from derring.report.blocks import percent
 from derring.report.charts import Chart, Line
 from derring.settings.model import Task
-from derring.web.pages.playtest import POLICIES, fight_settings, stunts_of
+from derring.web.pages.playtest import fight_settings, stunts_of
 from derring.web.study import Display, Study, drawn
 from derring.web.visit import Visit
 
@@ -45,7 +46,7 @@ def _solved(study: Study, typed: dict[str, Any]) -> Display:
     wins = {policy: chances[0] for policy, chances in solved.policies.items()}
     lead = f"{me} beats {foe} {percent(wins['never'])} of the time without stunts"
     lead += f", and {percent(wins['best'])} with the best use of {typed['stunt']}." if "best" in wins else "."
-    bars = [Line(f"{me} {POLICIES[policy]}".replace(" its ", " the "), [0], [win]) for policy, win in wins.items()]
+    bars = [Line(f"{me}, with {POLICY_WORDS[policy]}", [0], [win]) for policy, win in wins.items()]
     return Display(
         [lead],
         [Chart(f"{me}'s chance to win", "", {"": bars}, "chance to win")],

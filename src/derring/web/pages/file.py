@@ -3,7 +3,6 @@
 from typing import Any
 
 from derring.errors import DerringError, FileError
-from derring.web.pages.write import line_of
 from derring.web.visit import Visit, digest
 
 
@@ -28,7 +27,7 @@ def show(visit: Visit) -> dict[str, Any]:
             visit.go("#table")
         if fault:
             raise fault
-    return {"text": text, "was": was, "line": line_of(fault)}
+    return {"text": text, "was": was, "line": fault.line if fault else 0}
 
 
 def _mark(text: str) -> str:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from derring.errors import InputError
+from derring.fight.tactics import POLICY_WORDS
 from derring.roster.table import TableFile
 from derring.settings import registry as settings
 from derring.settings.model import Task
@@ -10,13 +11,6 @@ from derring.web import shelf
 from derring.web.study import WAYS, Display, Study, drawn
 from derring.web.visit import Visit
 
-POLICIES = {
-    "never": "never stunts",
-    "best": "plays its best",
-    "renew": "stunts when the foe is free of it",
-    "first": "stunts on its first turn",
-    "always": "always stunts",
-}
 FIGHTS = {str(number): f"{number:,}" for number in (10_000, 100_000, 1_000_000)}
 _SETTINGS = (
     *(settings.CLEAVE, settings.SWEEP, settings.EXTRA_ATTACKS, settings.CLEAVE_FROM, settings.SWEEP_FROM),
@@ -40,7 +34,7 @@ def show(visit: Visit) -> dict[str, Any]:
     study = Study(visit, several=True)
     table, typed = study.table, dict[str, Any]()
     party, stunts = [named.name for named in table.side("party")], stunts_of(study)
-    people, policies = visit.ticked("who", party, party), visit.ticked("policy", POLICIES, ["never", "best"])
+    people, policies = visit.ticked("who", party, party), visit.ticked("policy", POLICY_WORDS, ["never", "best"])
     against = visit.one_of("against", ("table", "typed"), "table") if table.lists["foes"] else "typed"
     own_stunt = str(visit.desk.table.settings.get(settings.STUNT.name))
     stunt = visit.one_of("stunt", stunts, own_stunt if own_stunt in stunts else settings.ANY)
@@ -59,7 +53,7 @@ def show(visit: Visit) -> dict[str, Any]:
     if visit.verb == "work":
         study.ready()
         visit.reply["results"] = drawn(visit, _one(study, typed) if way == "one" else _many(study, typed, fights))
-    shown = {"party": party, "people": people, "policies": POLICIES, "ticked": policies, "against": against}
+    shown = {"party": party, "people": people, "policies": POLICY_WORDS, "ticked": policies, "against": against}
     shown |= {"stunts": stunts, "stunt": stunt, "way": way}
     return study.long_work(**shown, numbers=FIGHTS, fights=fights, foes=_own_foes(table))
 
@@ -84,5 +78,5 @@ def _one(study: Study, typed: dict[str, Any]) -> Display:
 
     rule, policy = typed["rule"][-1], typed["policy"][-1]
     story = narrate(study.table, **typed | {"rule": rule, "policy": policy})
-    lead = f"One fight under {rule.rule.title} ({rule}), in which the party {POLICIES[policy]}."
+    lead = f"One fight under {rule.rule.title} ({rule}), with {POLICY_WORDS[policy]}."
     return Display([lead], [], story.report()[: None if not study.visit.hide else 1])

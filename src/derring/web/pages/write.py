@@ -1,6 +1,5 @@
 """The Write page: drafts of rules, each kept as it is typed, with its odds and its flaws beside it."""
 
-import re
 from typing import Any
 
 from markupsafe import Markup
@@ -18,12 +17,6 @@ from derring.web.study import Display, drawn
 from derring.web.visit import Visit, digest
 
 _ARMOUR = 14
-
-
-def line_of(error: DerringError | None) -> int:
-    """The line that a mistake in a file is on, or 0."""
-    found = re.search(r"\bline (\d+)", str(error or ""))
-    return int(found[1]) if found else 0
 
 
 def _save(visit: Visit, name: str) -> str:
@@ -101,7 +94,7 @@ def show(visit: Visit) -> dict[str, Any]:
         "text": text,
         "was": digest(_text(visit, name)) if is_saved else "",
         "fault": fault,
-        "line": line_of(fault),
+        "line": fault.line if fault else 0,
         "results": results,
         "games": games,
         "game": game,
