@@ -18,6 +18,7 @@ import time
 from contextlib import closing, contextmanager
 from functools import cache
 from importlib.metadata import version
+from itertools import product
 from pathlib import Path
 from statistics import median
 from urllib.request import urlopen
@@ -89,7 +90,9 @@ def against_peers():
             return [odds.chance("failure", hit=False), odds.chance("failure", hit=True), odds.chance("success")]
 
         assert [list(cell) for cell in zip(*(chances.ravel() for chances in grid()), strict=True)] == peer()
-        yield row(f"2,400 situations of {rule}", f"dyce {version('dyce')}", best(peer, 5), best(grid, 20, forget), "20")
+        dyce = f"dyce {version('dyce')}", best(peer, 5)
+        yield row(f"2,400 situations of {rule}", *dyce, best(grid, 20, forget), "20")
+        yield row("the same, once its rule and game have been read", *dyce, best(grid, 20), "")
 
     def pools():
         sizes = dict(zip(("mine", "theirs", "lead"), peers.POOLS, strict=True))
@@ -118,20 +121,31 @@ def against_peers():
 
     subprocess.run(["gcc", "-O3", "-march=native", HERE / "fight.c", "-o", "fight"], check=True)
     c = 1e6 / float(subprocess.check_output(["./fight"]).split()[0])
+    rule, policy = slowest_play()
     for work, settings, goal in (
         ("a million skirmishes on every core", {}, ""),
         ("the same on one core", {"cores": 1}, "0.25"),
-        ("on one core, with margin, always, and Cleave", {"rule": "margin", "policy": "always"}, "0.08"),
-        (
-            "on one core, with gambit, best, a spin, and Cleave",
-            {"rule": "gambit", "policy": "best", "stunt": "spin"},
-            "0.08",
-        ),
-        ("on one core, with gambit, always, and Cleave", {"rule": "gambit", "policy": "always"}, "0.08"),
+        (f"the same under the slowest rule and policy, {rule} and {policy}", with_stunts(rule, policy), "0.083"),
     ):
-        settings |= {"cores": 1, "cleave": 1} if "rule" in settings else {}
-        ours = best(lambda s=settings: derring.playtest(SKIRMISH, fights=10**6, **s), 2)
+        ours = best(lambda s=settings: derring.playtest(SKIRMISH, fights=10**6, **s), 3)
         yield row(work, "fight.c, one core", c, ours, goal)
+
+
+def with_stunts(rule, policy):
+    """The skirmish's settings on one core, with Cleave and all the facts that any rule asks for."""
+    facts = {"level": 3, "hd": 1, "mage": True, "cleric": True}
+    return {"rule": rule, "policy": policy, "cores": 1, "cleave": 1, "seed": 1, **facts}
+
+
+def slowest_play():
+    def seconds(pair):
+        """For a million fights. What is done only once is told apart by a run of one fight."""
+        once, many = (
+            best(lambda n=n: derring.playtest(SKIRMISH, fights=n, **with_stunts(*pair)), 1) for n in (1, 10**5)
+        )
+        return once + 10 * (many - once)
+
+    return max(product(workloads.RULES, ("always", "first", "renew", "best")), key=seconds)
 
 
 def words(command, given, settings):

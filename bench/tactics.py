@@ -50,11 +50,12 @@ def shortfall(party, foes, settings, seed):
 def figures(fights=300, duels=60):
     chance = random.Random(2027)
     gaps = sorted(shortfall(*drawn(chance, chance.choice([2, 3, 4, 4])), seed) for seed in range(fights))
-    behind = f"{sum(gap > 1 for gap in gaps)} over a point behind, {gaps[-1]:.2f} at worst"
-    yield [f"{fights} fights", f"{behind}, and {-sum(gaps) / fights:.2f} ahead on average", "none over 1"]
+    yield [f"of {fights} fights, how many are over a point behind", str(sum(gap > 1 for gap in gaps)), "0"]
+    yield ["the most that any of them is behind", f"{gaps[-1]:.2f}", "1"]
+    yield ["how far they are ahead on average", f"{-sum(gaps) / fights:.2f}", ""]
     gaps = []
     for seed in range(duels):
         (who,), foe, settings = drawn(chance, 1)
         duel = {"as_": who, "vs": re.sub("^1 ", "", foe), **settings}
         gaps.append(100 * (derring.duel(**duel).win - derring.playtest(seed=seed, **duel).win))
-    yield [f"{duels} duels", f"{max(gaps):.2f} behind the solver at worst, with noise of up to 0.16", "1"]
+    yield [f"the most that any of {duels} duels is behind the solver", f"{max(gaps):.2f}", "1"]

@@ -243,3 +243,11 @@ def test_a_members_own_fact_beats_the_file_and_the_command_line_beats_both():
         return derring.duel(file, rule="skill-check", stunt="leap", policy="always", foe_policy="always", **typed).win
 
     assert win("skill = 0", "skill = 9") == win("", "skill = 9") == win("", "skill = 0", skill=9) > win("", "skill = 0")
+
+
+@pytest.mark.parametrize(("armour", "is_doubted"), [("5", True), ("5 [14]", False), ("11", False)])
+def test_every_answer_doubts_a_descending_armour_class_in_a_game_that_counts_up(armour, is_doubted):
+    two = {"game": "lotfp", "as_": "fighter 4 ac 16", "vs": f"Ogre: AC {armour}, HD 4+1, D 1d10, ML 10"}
+    answers = [derring.roll("gambit", **two), derring.odds("gambit", **two), derring.duel(**two)]
+    answers += [derring.playtest(fights=10, **two), derring.narrate(**two)]
+    assert ["far worse than no armour" in " ".join(str(each).split()) for each in answers] == [is_doubted] * 5

@@ -144,3 +144,14 @@ def test_a_grid_a_roll_and_python_agree_on_any_formula(formula, target):
                 if ruling.stunt == "success"
             )
             assert grid[i, int(fighter)] == rolled == expected
+
+
+@pytest.mark.parametrize(
+    ("last", "line"),
+    [('stunt = "failure', 8), ('stunt = "fail"', 8), ('stunt = "failure"\nhit = "swnig > 3"', 9)],
+)
+def test_a_mistake_knows_its_line_whatever_the_file_is_called(last, line):
+    text = f'[rolls]\nswing = "d20"\n\n[[outcome]]\nwhen = "swing > 9"\nstunt = "success"\n[[outcome]]\n{last}'
+    with pytest.raises(derring.DerringError) as raised:
+        derring.odds(write("line 2.toml", text))
+    assert raised.value.line == line

@@ -21,6 +21,8 @@ def assumptions(fights: Iterable[Compiled]) -> tuple[str, ...]:
 
 def _lines(compiled: Compiled) -> Iterator[str]:
     plan = compiled.plan
+    for attempt in compiled.offers.attempts.values():
+        yield from explain.doubtful_armour(attempt)
     for member in plan.members:
         yield from _of_member(member, plan)
     yield from of_stunts(compiled)
