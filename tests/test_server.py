@@ -307,3 +307,44 @@ def test_a_nameless_part_of_a_zip_file_and_a_stray_comma_are_passed_over(ask):
     assert "Osk" in ask("table", {}, "load", ("t.zip", parcel.getvalue().replace(b"QPK", b"\0PK")))["html"]
     assert ask("creature", {"side": "party", "number": "0", "hp": "14,"}, "save")["go"] == "#table"
     assert "hp 14" in ask("table")["html"]
+
+
+def test_another_game_leaves_every_armour_class_as_it_was_meant(ask):
+    write("book.txt", "Zog: AC 5, HD 2, D 1-6\nYeti: AC 13, HD 4, D 1-8\nMerman: AC as leather, HD 1, D 1-6")
+    hag = '[[monsters]]\nstats = "Hag: AC 9, HD 3, D 1-4"\n[[foes]]\nstats = "zog"\nname = "Zag"'
+    write("derring.toml", f'bestiaries = ["book.txt"]\n{TABLE}{hag}')
+    assert not trouble(ask("table", {"game": "lotfp"}))
+    meant = {"Zog": 14, "Zag": 14, "Yeti": 13, "Hag": 10, "Osk": 15, "Merman": 14}  # leather is 14 in LotFP
+    rulings = {name: derring.roll("attack", attack=0, vs=name, table="derring.toml") for name in meant}
+    assert {name: ruling.inputs["ac"] for name, ruling in rulings.items()} == meant
+
+
+def test_another_game_is_refused_where_it_would_turn_a_sheets_armour_round(ask):
+    write("party.csv", "Name,Class,Level,AC\nWenna,fighter,2,4")
+    write("derring.toml", text := f'characters = ["party.csv"]\n{TABLE}')
+    assert '"4 [15]"' in trouble(ask("table", {"game": "lotfp"}))
+    assert Path("derring.toml").read_text() == text
+
+
+@pytest.mark.parametrize(
+    ("box", "typed", "before", "elsewhere"),
+    [("game", "bfrpg", '"bx"', '"osric"'), ("rule", "m74", '"m81"', '"m81-d6"'), ("set.cleave", "1", "= 2", "= 3")],
+)
+def test_the_table_page_does_not_replace_a_setting_that_was_changed_elsewhere(ask, box, typed, before, elsewhere):
+    def change(shown):
+        was = re.search(f'name="was.{box}" value="(.*?)"', shown["html"])[1]
+        return ask("table", {box: typed, f"was.{box}": was})
+
+    write("derring.toml", text := f"cleave = 2\n{TABLE}")
+    shown = ask("table")
+    write("derring.toml", text := text.replace(before, elsewhere))
+    assert "changed elsewhere" in trouble(shown := change(shown))
+    assert Path("derring.toml").read_text() == text
+    assert not trouble(change(shown))
+    assert typed in Path("derring.toml").read_text()
+
+
+def test_a_foe_that_is_tapped_is_never_another_whose_name_begins_so(ask):
+    write("derring.toml", f'{TABLE}[[monsters]]\nstats = "Orc Chief: AC 2, HD 4, D 1-10"')
+    ask("play", {"who": "Osk", "foe": "Orc", "stunt": "trip"}, "roll")
+    assert [entry.ruling.target for entry in derring.log().rulings] == ["Orc"]

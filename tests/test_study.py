@@ -165,3 +165,9 @@ def test_a_rare_outcome_is_not_unreachable_and_a_games_quirk_is_not_the_rules():
 def test_a_saved_rule_keeps_the_inputs_that_it_was_tuned_under():
     derring.tune("skill-check", "fighter 2=51%", dc="5..25", edge=1).save("tuned.toml")
     assert derring.odds("tuned.toml", as_="fighter 2").chance("success") == F(51, 100)
+
+
+def test_a_bar_is_rounded_as_a_table_is_and_never_to_certain():
+    rule = write("sure.toml", 'passes = "luck > 1 or more > 1"\n[rolls]\nluck = "d100"\nmore = "d100"')
+    derring.compare(rule, as_="fighter 1").chart("chart.svg")  # it fails once in 10,000
+    assert ">99.9%" in [element.text for element in ElementTree.parse("chart.svg").iter()]

@@ -151,3 +151,20 @@ def _stunned(store):
 def test_a_fight_that_is_locked_by_a_sure_stunt_is_soon_a_draw_unless_the_stunts_run_out():
     locked, ending = _stunned(0), _stunned(700)
     assert (locked.draw, locked.rounds < 500, ending.lose) == (1, True, 1)
+
+
+@pytest.mark.parametrize("rounds", [10, 100])
+def test_a_crowd_that_is_locked_by_a_sure_stun_is_soon_a_draw(rounds):
+    fight = f"stunts.hold = {{ lose_actions = true, rounds = {rounds} }}\n"
+    fight += 'party = [{ as = "fighter 3", hp = 99, ac = 15, count = 3 }]\nfoes = [{ stats = "orc", count = 3 }]'
+    settings = {"rule": write("sure.toml", '[[outcome]]\nstunt = "success"'), "policy": "always", "stunt": "hold"}
+    played = derring.playtest(write("f.toml", fight), game="bx", fights=200, seed=1, **settings).results[0]
+    assert (played.draw, played.rounds < 400) == (1, True)
+
+
+def test_one_against_one_is_played_as_well_as_a_duel_is_however_many_turns_it_has():
+    two = {"as_": "thief 4 ac 10 hp 7", "vs": "Z: AC 18, HD 1, hp 9, damage 1d8+1", "game": "m81", "rule": "runequest"}
+    two |= {"stunt": "scream", "policy": "best", "foe_policy": "always", "foe_stunt": "leap"}
+    exact, played = derring.duel(**two), derring.playtest(seed=1, fights=200_000, **two).results[0]
+    assert played.win == pytest.approx(exact.win, abs=0.004)
+    assert played.tactics == tuple(exact.advice())[:-1]

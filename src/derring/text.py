@@ -50,3 +50,7 @@ def capital(text: str) -> str:
 
 def counted(number: int, thing: str) -> str:
     return f"{number} {thing}{'' if number == 1 else 's'}"
+
+
+def sentence(text: str) -> str:
+    return f"{text.strip()}." if text.strip()[-1:].isalnum() else text.strip()

@@ -15,7 +15,7 @@ from derring.formula.amounts import split_dice
 from derring.formula.compiler import Formula, constant
 from derring.formula.scope import Run, Scope, Value
 from derring.settings.kinds import Number
-from derring.text import key, one_of
+from derring.text import key, one_of, sentence
 
 _MOST_CHOICES = 6
 
@@ -156,7 +156,7 @@ class Outcomes:
             counts=tuple(range(1, MOST_EFFECTS + 1)) if isinstance(effects, str) else (min(effects, MOST_EFFECTS),),
             strikes=strikes,
             struck=bool(fate == "reversal" or entry.free_hit or any(choice.free_hit for choice in choices)),
-            say=_sentence(entry.say),
+            say=sentence(entry.say),
             follow=entry.follow,
             choices=choices,
             chooser=entry.chooser,
@@ -201,7 +201,7 @@ def _if_paid_for(when: Run, fixed: dict[str, Run], spend: dict[str, Run]) -> Run
 def _choices(entry: OutcomeTable) -> tuple[Choice, ...]:
     with at_key("choices"), place("choices"):
         listed = [files.convert(choice, Choice) for choice in entry.choices]
-        choices = tuple(replace(choice, name=key(choice.name), say=_sentence(choice.say)) for choice in listed)
+        choices = tuple(replace(choice, name=key(choice.name), say=sentence(choice.say)) for choice in listed)
         if len({choice.name for choice in choices} - {""}) < len(choices):
             raise FileError("each choice needs a name of its own.")
     return choices
@@ -221,7 +221,3 @@ def _check(entry: OutcomeTable, fate: Fate, strikes: bool) -> None:
     if not strikes and (entry.bonus or entry.critical):
         name = "bonus" if entry.bonus else "critical"
         _refuse(name, f"{name} changes the weapon's damage, but there is no hit. Add hit = true, or take {name} out.")
-
-
-def _sentence(text: str) -> str:
-    return f"{text.strip()}." if text.strip()[-1:].isalnum() else text.strip()

@@ -10,7 +10,7 @@ from derring import files, limits
 from derring.dice.model import Dice
 from derring.errors import FileError, join, place, quote
 from derring.formula.amounts import parse_dice
-from derring.text import counted, key
+from derring.text import counted, key, sentence
 
 Form = Literal["full", "lesser"]
 
@@ -118,7 +118,11 @@ class _EffectTable(Struct):
         bleed, damage = (parse_dice(dice) if dice else None for dice in (self.bleed, self.damage))
         condition = Condition(self.attack, self.ac, self.lose_actions, self.disarm, bleed, rounds)
         return Effect(
-            "" if half else self.say, damage, half, self.bypass, condition if condition.does_something else None
+            "" if half else sentence(self.say),
+            damage,
+            half,
+            self.bypass,
+            condition if condition.does_something else None,
         )
 
 
@@ -151,7 +155,7 @@ class _StuntTable(_EffectTable):
             special=old.special if self.special is None else self.special,
             full=self.effect(),
             lesser=lesser,
-            reversal=self.reversal,
+            reversal=sentence(self.reversal),
             listed=True,
             own=own and bool(self.called or not old.phrases),
         )

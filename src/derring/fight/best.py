@@ -11,13 +11,14 @@ from derring.fight.counsel import Counsel
 from derring.fight.plan import Plan
 from derring.fight.search import Search
 from derring.fight.simulator import Simulator
-from derring.fight.solver import solve
+from derring.fight.solver import Solution, solve
 from derring.fight.tactics import Tactic, Tactics, in_words
 from derring.fight.workers import Workers
 
 _SHORTLIST = 3  # stunts that can be mixed in one fight, where any may be picked
 _HEATS = 250_000  # the most of a budget that picking them takes its shares of
-_QUICK_DUEL = 0.02  # of the largest that can be solved
+_MIXED = 0.2  # of the limits on a duel, that one which mixes several stunts may use
+_UNSOLVED = "This duel is too large to work out exactly, so a cunning player could do better."
 
 
 class Ready(NamedTuple):
@@ -44,8 +45,22 @@ def shortlists(plan: Plan, *heats: Callable[[Plan], float]) -> list[Plan]:
     return [plan.narrowed(ranked[:size]) for size in range(min(_SHORTLIST, len(ranked)), 0, -1)]
 
 
+def solved(plan: Plan, side: int, *, keep_policy: bool = False) -> tuple[Compiled, Solution]:
+    """One against one. With `any`, it is solved for the stunts that serve that side best."""
+    *wider, narrowest = shortlists(plan, lambda each: solve(Compiled(each)).wins[side])
+    for each in wider:
+        with suppress(LimitError):
+            return (compiled := Compiled(each)), solve(compiled, _MIXED, keep_policy=keep_policy)
+    return (compiled := Compiled(narrowest)), solve(compiled, keep_policy=keep_policy)
+
+
 def make_ready(plan: Plan, seed: int, budget: int, workers: Workers, hints: Iterable[Tactics] = ()) -> Ready:
     """`budget` is the number of fights that a search may play, and `hints` are tactics that it should try."""
+    if plan.is_duel and plan.searched:
+        with suppress(LimitError):
+            compiled, solution = solved(plan, plan.members[plan.searched[0]].side, keep_policy=True)
+            advice = tuple(Counsel.of(compiled.plan, solution).sentences())
+            return Ready(Simulator(compiled, seed, workers, solution.guide), _as_set(compiled.plan), advice)
     found: dict[object, Tactics] = {}  # the latest for each stunt
 
     def promise(share: int, narrowed: Plan) -> float:
@@ -69,16 +84,13 @@ def make_ready(plan: Plan, seed: int, budget: int, workers: Workers, hints: Iter
     return ready(narrowest)
 
 
+def _as_set(plan: Plan) -> Tactics:
+    return tuple(map(Tactic.of, plan.members))
+
+
 def _ready(compiled: Compiled, seed: int, budget: int, workers: Workers, hints: Iterable[Tactics]) -> Ready:
-    plan = compiled.plan
-    as_set = tuple(map(Tactic.of, plan.members))
+    plan, simulator = compiled.plan, Simulator(compiled, seed, workers)
     if not plan.searched:
-        return Ready(Simulator(compiled, seed, workers), as_set, ())
-    if plan.is_duel:
-        with suppress(LimitError):
-            solution = solve(compiled, _QUICK_DUEL, keep_policy=True)
-            found = Counsel.of(plan, solution).sentences()
-            return Ready(Simulator(compiled, seed, workers, solution.guide), as_set, tuple(found))
-    simulator = Simulator(compiled, seed, workers)
+        return Ready(simulator, _as_set(plan), ())
     tactics = Search(simulator, budget).best(hints)
-    return Ready(simulator, tactics, tuple(in_words(plan, tactics, plan.searched)))
+    return Ready(simulator, tactics, (*in_words(plan, tactics, plan.searched), *[_UNSOLVED] * plan.is_duel))

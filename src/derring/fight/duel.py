@@ -1,18 +1,17 @@
 """The `duel` command: one against one, solved without sampling."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from derring.audience import either, with_value
 from derring.chances.folding import Array
 from derring.errors import InputError, LimitError, MissingError
 from derring.fight.arena import Compiled
 from derring.fight.assumptions import assumptions
-from derring.fight.best import shortlists
+from derring.fight.best import solved
 from derring.fight.counsel import Counsel
 from derring.fight.plan import Plan
 from derring.fight.setup import Names, Setup
-from derring.fight.solver import Solution, solve
+from derring.fight.solver import Solution
 from derring.report.blocks import Block, Table, Text, percent
 from derring.report.result import Result
 from derring.roster.table import TableLike
@@ -21,7 +20,6 @@ from derring.settings.registry import FOE_POLICY, POLICIES, POLICY
 
 Chances = tuple[float, float, float]
 _BESIDE = ("never", "always", "best")  # the policies that are always set beside the one that was asked for
-_MIXED = 0.2  # of the limits on a duel, that one which mixes several stunts may use
 
 
 class Duel(Result, frozen=True):
@@ -80,14 +78,6 @@ def _chances(solution: Solution) -> Chances:
     return solution.win, solution.lose, draw if draw > 1e-12 else 0.0
 
 
-def _solved(plan: Plan, side: int) -> tuple[Compiled, Solution]:
-    *wider, narrowest = shortlists(plan, lambda each: _chances(solve(Compiled(each)))[side])
-    for each in wider:
-        with suppress(LimitError):
-            return (compiled := Compiled(each)), solve(compiled, _MIXED)
-    return (compiled := Compiled(narrowest)), solve(compiled)
-
-
 def duel(
     fight: TableLike = None, *, table: TableLike = None, as_: Names = None, vs: Names = None, **settings: object
 ) -> Duel:
@@ -103,21 +93,21 @@ def duel(
     side = int(plan.members[1].policy == "best")
     setting, asked = (POLICY, FOE_POLICY)[side], plan.members[side].policy
     has_stunts = plan.rule.has_stunts
-    solved: dict[str, tuple[Compiled, Solution]] = {}
+    answers: dict[str, tuple[Compiled, Solution]] = {}
     notes = []
     for policy in dict.fromkeys([asked, *_BESIDE * has_stunts]):
         try:
             typed = settle(plan.layers.typed, Facts.of(setting, policy, TYPED))
-            solved[policy] = _solved(plan if policy == asked else setup.plan(plan.rule, plan.playing, typed), side)
+            answers[policy] = solved(plan if policy == asked else setup.plan(plan.rule, plan.playing, typed), side)
         except (InputError, MissingError, LimitError) as error:
             if policy == asked:
                 raise
             notes.append(f"Not solved for {with_value(setting.name, policy)}. {error}")
-    chances = {policy: _chances(solved[policy][1]) for policy in POLICIES if policy in solved}
+    chances = {policy: _chances(answers[policy][1]) for policy in POLICIES if policy in answers}
     counsel = None
-    if has_stunts and solved.keys() >= {"never", "best"}:
-        counsel = Counsel.of(solved["best"][0].plan, solved["best"][1])
-    notes += assumptions(compiled for compiled, _ in solved.values())
+    if has_stunts and answers.keys() >= {"never", "best"}:
+        counsel = Counsel.of(answers["best"][0].plan, answers["best"][1])
+    notes += assumptions(compiled for compiled, _ in answers.values())
     return Duel(
         *chances[asked],
         asked,

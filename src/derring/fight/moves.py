@@ -63,7 +63,8 @@ class Moves:
             consequence = resolve(replace(self.stakes, picks=(*self.stakes.picks, *picks)), verdict)
         row, (fate, hit, _) = self.chain(consequence.steps), consequence.result
         undecided = fate == "failure" and bool(row.fan and row.fan.rolled)
-        say = f"{fate}, with a hit" if hit else fate
+        say: str = "too few effects for that" if consequence.out_of_reach else fate
+        say += ", with a hit" if hit else ""
         return replace(row, rolled=self.stakes.stunt, lands=fate == "success", undecided=undecided, say=say)
 
     def again(self, again: Again, attack: Verdict | None) -> Row:

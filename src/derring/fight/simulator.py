@@ -22,7 +22,7 @@ from derring.settings.kinds import read_seed
 
 PATIENCE = 10_000  # rounds without a wound, after which a fight is a draw even if one is still possible
 _LULL = 16  # rounds without a wound, between looks at whether the fight can still end. It is a power of two
-_LOCKED = 50  # times the longest effect: the rounds with no chance in any blow after which nothing will ever change
+_LOCKED = 100  # rounds of blows with no chance in them, beyond twice the longest effect, after which a fight is a draw
 TALLY = np.dtype([(name, "i8") for name in ("fought", "fell", "dealt", "tried", "landed", "turns", "stunt_turns")])
 ROUNDS = 3  # its place among the ends, after wins, losses and draws
 LINE = np.dtype(
@@ -96,10 +96,9 @@ def _hopeless(arena: Arena, watch: Watch, bodies: Array) -> bool:
 
 
 @shared
-def _is_open(arena: Arena, turn: Packed, row: Packed, chance: float) -> bool:
+def _is_open(row: Packed, chance: float) -> bool:
     """Whether a blow could have gone another way, or used something up."""
-    has_targets = arena.sides[turn.side].random and turn.standing[turn.side ^ 1] > 1
-    return bool(turn.phase == STRIKE and (chance < 1 or has_targets or row.spread > 1 or row.spends | row.drains))
+    return bool(chance < 1 or row.spread > 1 or row.spends | row.drains)
 
 
 @shared
@@ -144,14 +143,14 @@ def _fight(
         kernel.begin(arena, turn, bodies)
         quiet, undecided = 0, np.uint32(0)  # rounds with no wound; whether a later blow can still land the stunt
         has_tried = False  # in this turn
-        unsettled = 0  # the last of those quiet rounds in which a blow could have gone another way
+        stuck = latest = 0  # the quiet rounds in a row whose blows had no chance in them, and the last of those
         while turn.phase != OVER:
             if turn.phase == INITIATIVE:
                 quiet += 1
-                if seldom(quiet & (_LULL - 1) == 0) and (
-                    quiet > PATIENCE or quiet - unsettled > watch.locked or _hopeless(arena, watch, bodies)
-                ):
-                    break
+                if seldom(quiet & (_LULL - 1) == 0):
+                    stuck *= quiet > _LULL
+                    if quiet > PATIENCE or stuck > watch.locked or _hopeless(arena, watch, bodies):
+                        break
                 ends[ROUNDS] += 1
                 rounds += GOLDEN
                 counter = this_round = mix(rounds)
@@ -178,8 +177,9 @@ def _fight(
                     tally[turn.actor].stunt_turns += not has_tried
                     undecided, has_tried = row.undecided, True
             quiet *= damage == 0
-            if not seldom(quiet >= _LULL) or _is_open(arena, turn, row, kernel.chance(arena, start, drawn)):
-                unsettled = quiet
+            if seldom(quiet >= _LULL) and turn.phase == STRIKE:
+                stuck = 0 if _is_open(row, kernel.chance(arena, start, drawn)) else stuck + (latest != quiet)
+                latest = quiet
             if seldom(told < len(story)):
                 line = story[told]
                 line.phase, line.side, line.actor, line.target = turn.phase, turn.side, turn.actor, turn.target
@@ -251,7 +251,7 @@ class Simulator:
         records = np.array([self._record(*each) for each in enumerate(tactics)], arena.tactics.dtype)
         threat = np.array([self.compiled.threats.of(*each) for each in enumerate(tactics)], np.int64)
         lasting = sum(1 << bit for bit, rounds in enumerate(arena.durations.tolist()) if not rounds)
-        locked = _LOCKED * max([2, *arena.durations.tolist()])
+        locked = _LOCKED + 2 * max(arena.durations.tolist(), default=0)
         return arena._replace(tactics=records), Watch(threat, lasting, locked)
 
     def _play(self, batches: Sequence[Batch]) -> None:

@@ -23,6 +23,7 @@ from derring.settings.registry import BLOODIED, FOE_BLOODIED
 
 _FEW_TURNS = 300  # up to which it does not pay to merge those that are alike
 _ALIKE = 5  # turns that may merge into one, at a guess
+_MOST_KEPT = 200_000_000  # bytes of best play
 _NO_ROOT = -1
 _TOLERANCE = 1e-14
 _MARGIN = 1e-13  # by which an option must be better to displace another
@@ -49,6 +50,11 @@ class Solution(NamedTuple):
     lose: float
     gain: Array  # what the stunt adds to the chooser's chance by each side's hit points, acting first in a fresh fight
     guide: Guide
+
+    @property
+    def wins(self) -> tuple[float, float]:
+        """Each side's chance."""
+        return self.win, self.lose
 
 
 @shared
@@ -217,6 +223,8 @@ def solve(compiled: Compiled, effort: float = 1, *, keep_policy: bool = False) -
         sums = np.minimum(rows["spread"], max(map(len, spreads))).sum(dtype=float)
         pairs = sum(len(mine) * len(theirs) for (_, mine), (_, theirs) in starts)
         if sums * pairs / 2 ** sum(is_halved) > effort * limits.DUEL_WORK:
+            raise LimitError(TOO_LARGE)
+        if keep_policy and pairs * len(graph.nodes) > _MOST_KEPT:
             raise LimitError(TOO_LARGE)
         deepest = min(int((rows["least"] + rows["spread"]).max(initial=1)), len(spreads[0])) - 1  # wound
         layers = 1 + 2 ** deepest.bit_length()

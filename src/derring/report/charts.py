@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from derring import files
 from derring.errors import FileError
-from derring.report.blocks import word
+from derring.report.blocks import percent, word
 from derring.report.terminal import printable
 
 # Okabe and Ito's colours, which the colour-blind can tell apart. Markers differ as well.
@@ -35,7 +35,7 @@ class Chart(NamedTuple):
     across: str  # empty where each line is one value, drawn as a bar
     panels: dict[str, list[Line]]
     up: str = "chance of success"
-    format: str = ".1~%"  # as D3 writes it
+    format: str = ""  # of a value that is no chance, as both Python and D3 write it
 
 
 def _label(text: object) -> str:
@@ -51,6 +51,7 @@ def spec(chart: Chart, narrow: bool = False) -> dict[str, Any]:
             "line": _label(line.label),
             "x": x if type(x) is int else _label(x),
             "y": y,
+            "figure": format(y, chart.format) if chart.format else percent(y),  # rounded as the tables are
             "goal": goal,
         }
         for name, lines in chart.panels.items()
@@ -59,13 +60,14 @@ def spec(chart: Chart, narrow: bool = False) -> dict[str, Any]:
         for x, y in pairs
     ]
     labels = list({point["line"]: None for point in points})
-    y = {"field": "y", "type": "quantitative", "title": chart.up, "axis": {"format": chart.format, "tickCount": 5}}
-    tips = [{"field": "line", "title": "what"}, {"field": "y", "title": chart.up, "format": chart.format}]
+    axis = {"format": chart.format or ".1~%", "tickCount": 5}
+    y = {"field": "y", "type": "quantitative", "title": chart.up, "axis": axis}
+    tips = [{"field": "line", "title": "what"}, {"field": "figure", "title": chart.up}]
     if chart.across:
         drawn = _lines(chart, y, labels, is_counted=all(type(point["x"]) is int for point in points))
         tips.append({"field": "x", "title": chart.across})
     else:
-        drawn = _bars(y, labels, chart.format, narrow)
+        drawn = _bars(y, labels, narrow)
     drawn["encoding"]["tooltip"] = tips
     drawn["width"] = 250 if narrow or len(chart.panels) > 1 else 480
     if len(chart.panels) > 1:
@@ -104,7 +106,7 @@ def _lines(chart: Chart, y: dict[str, Any], labels: Sequence[object], *, is_coun
     return {"height": 240, "encoding": {"x": x, "y": y, "color": by_line}, "layer": layers}
 
 
-def _bars(y: dict[str, Any], labels: Sequence[object], shape: str, narrow: bool) -> dict[str, Any]:
+def _bars(y: dict[str, Any], labels: Sequence[object], narrow: bool) -> dict[str, Any]:
     names = {
         "field": "line",
         "type": "nominal",
@@ -114,7 +116,7 @@ def _bars(y: dict[str, Any], labels: Sequence[object], shape: str, narrow: bool)
     }
     layers = [
         {"mark": {"type": "bar", "color": _COLOURS[0]}},
-        {"mark": {"type": "text", "align": "left", "dx": 4}, "encoding": {"text": {"field": "y", "format": shape}}},
+        {"mark": {"type": "text", "align": "left", "dx": 4}, "encoding": {"text": {"field": "figure"}}},
     ]
     return {"height": {"step": 24}, "encoding": {"x": y, "y": names}, "layer": layers}
 

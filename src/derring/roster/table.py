@@ -149,10 +149,11 @@ class TableFile:
             creature = parse_member(entry, self.as_written(playing), partial(self._look_up, tables, playing))
         return creature if creature.name else replace(creature, name=label)
 
-    def find(self, text: str, playing: Playing, *, is_foe: bool = False) -> Creature:
+    def find(self, text: str, playing: Playing, *, is_foe: bool = False, is_whole: bool = False) -> Creature:
         """Whoever these words mean: one of the file's own, a class and level, a pasted stat block, or another name.
 
-        As a foe, a bare "dwarf" is the monster of that name and not the class.
+        As a foe, a bare "dwarf" is the monster of that name and not the class. A name that was picked from a list
+        `is_whole`, and so is never the beginning of another.
         """
         own = [self._sides["party"] + self._sides["monsters"], self._sides["foes"]]
         classed = parse_class(text)
@@ -162,6 +163,8 @@ class TableFile:
                 creature = classed.creature(playing)
             return checked_class(creature, playing.game)
         stock = classics() + ([] if self.name else marked(starter().side("party"), "the sample party"))
+        if is_whole:
+            own += [self._in_bestiaries(text), stock]
         return self._one(text, own, stock, tuple(playing.game.class_names)).make(playing)
 
     def foe_names(self, *sides: str) -> list[str]:
@@ -174,8 +177,12 @@ class TableFile:
         return [name for named, entry in entries if (name := named.name or capital(str(entry.get("stats", ""))[:60]))]
 
     @cached_property
+    def in_bestiaries(self) -> list[Named]:
+        return [named for named in self._in_bestiaries("") if named.name]
+
+    @property
     def bestiary_names(self) -> list[str]:
-        return [named.name for named in self._in_bestiaries("") if named.name]
+        return [named.name for named in self.in_bestiaries]
 
     @cached_property
     def monster_names(self) -> list[str]:

@@ -56,7 +56,7 @@ class Log(Result, frozen=True):
                 else "unusually " + ("many" if seen > due else "few")
             )
             rows += [[fate, str(seen), f"{due:.1f}", luck]] if due else []
-        title = "The last evening's stunts against their exact odds, before any override"
+        title = "The stunts that are listed for the last evening, against their exact odds and before any override"
         yield from [Table(["result", "rolled", "expected", "luck"], rows, title)] if rows else []
 
 

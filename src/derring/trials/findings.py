@@ -158,7 +158,7 @@ class Trial(Result, frozen=True):
                 f"What each stunt is worth, {'with' if alone[0].cleave else 'without'} Cleave",
                 self.measure.of_stunt,
                 up,
-                "+.1~f",
+                "+.1f",
             ),
             chart("How often it is worth trying", lambda row: row.used, "share of the party's turns", ".0%"),
         ]

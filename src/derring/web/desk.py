@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 NAME = "Your table"
 USUAL_RULE = "gambit"
-_CHANGED = "The table's file was changed elsewhere meanwhile. The page now shows it as it is, so try again."
+CHANGED = "The table's file was changed elsewhere meanwhile. The page now shows it as it is, so try again."
 
 
 class Desk:
@@ -79,7 +79,7 @@ class Desk:
 
     def save(self, text: str, before: str) -> None:
         if self.text != before:
-            raise FileError(_CHANGED)
+            raise FileError(CHANGED)
         if self.path.exists() and not self.path.stat().st_mode & 0o200:
             raise FileError(f"{self.path.name} is read-only, so nothing was changed.")
         files.write(self.path, readable(text), overwrite=True)

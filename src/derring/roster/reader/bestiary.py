@@ -78,7 +78,9 @@ class Bestiary(Result, frozen=True):
         for monster in self.monsters:
             report += [Text(f"{monster.name}: {summary(monster, self.counting)}")]
             for field, doubt in monster.unsure.items():
-                guess = f" It may be {doubt.guess}." if doubt.guess else ""
+                is_armour = field == AC.name and doubt.guess.isdigit()
+                meant = self.counting.shown(int(doubt.guess)) if is_armour else doubt.guess
+                guess = f" It may be {meant}." if meant else ""
                 report.append(Text(f"unsure of {field}: {doubt}.{guess}", "item"))
             report += [Text(f"{kind}: {'; '.join(notes)}", "item") for kind, notes in _notes(monster) if notes]
         if self.unread:

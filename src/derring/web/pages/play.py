@@ -64,7 +64,7 @@ class _Play:
         text = {OTHER: visit.text("named"), PASTED: visit.text("pasted"), NOBODY: ""}.get(self.foe, self.foe)
         if not text and self.foe != NOBODY:
             raise InputError("Type the foe's name." if self.foe == OTHER else "Paste the foe's stat block.")
-        found = self.table.find(text, self.playing, is_foe=True) if text else None
+        found = self.table.find(text, self.playing, is_foe=True, is_whole=self.foe in self.foes) if text else None
         self.numbers = summary(found, self.playing.counting) if found else ""
         which = visit.one_of("which", list("123456789"), "")
         return replace(found, name=f"{found.name} {which}") if found and which else found

@@ -13,7 +13,6 @@ from derring.roster.table import SIDES
 from derring.settings.kinds import Number, Sweep
 from derring.settings.model import AnySetting, Facts, Task
 from derring.settings.registry import (
-    AC,
     CHOICE,
     CLEAVE,
     CLEAVE_FROM,
@@ -26,7 +25,9 @@ from derring.settings.registry import (
 )
 from derring.web import parcel, shelf
 from derring.web.controls import Control, control, shown
-from derring.web.editing import change, stored
+from derring.web.desk import CHANGED
+from derring.web.editing import stored
+from derring.web.regaming import change_game
 from derring.web.study import WAYS
 from derring.web.visit import Visit, digest
 
@@ -57,13 +58,31 @@ def _groups(visit: Visit) -> dict[str, list[AnySetting]]:
     return groups | {"Other settings in the table's file": list(others)}
 
 
+def _saved(visit: Visit) -> dict[str, str]:
+    """For each control, a mark of what the file now holds for it."""
+    table = visit.desk.table
+    held: dict[str, object] = {"game": table.game, "rule": table.rule, "allowed": table.repertoire.allowed}
+    for setting in (each for group in _groups(visit).values() for each in group):
+        held[f"set.{setting.name}"] = [table.settings.get(name) for name in (setting.name, *setting.also)]
+    return {name: digest(repr(value)) for name, value in held.items()}
+
+
+def _keep_edits_made_elsewhere(visit: Visit) -> None:
+    for name, mark in _saved(visit).items():
+        if name in visit.changed and visit.raw(f"was.{name}") not in ("", mark):
+            visit.changed.remove(name)
+            visit.put(name, "")
+            visit.error = CHANGED
+
+
 def _save(visit: Visit) -> None:
     desk = visit.desk
+    _keep_edits_made_elsewhere(visit)
     if "rule" in visit.changed and visit.text("rule") in (rules := shelf.rules(desk)):
         shelf.use_rule(desk, rules[visit.text("rule")])
     game = visit.text("game")
     if "game" in visit.changed and game != "own" and game in ("", *shelf.games(desk)):
-        _change_game(visit, game)
+        change_game(desk, game or None)
     if "allowed" in visit.changed:
         with desk.editing() as editing:
             editing.set("allowed", visit.ticked("allowed", desk.table.repertoire.stunts) or None)
@@ -72,17 +91,6 @@ def _save(visit: Visit) -> None:
         with desk.editing() as editing:
             editing.set(setting.name, stored(visit.text(f"set.{setting.name}")), setting.also)
         visit.changed.remove(f"set.{setting.name}")
-
-
-def _change_game(visit: Visit, game: str) -> None:
-    """A bare armour class under 10 is written out in full first, so that it keeps its meaning."""
-    table, playing = visit.desk.table, visit.desk.playing
-    with visit.desk.editing() as editing:
-        for side in SIDES if playing.named else ():
-            for number, (_, entry) in enumerate(table.members(side)):
-                if isinstance(ac := entry.get(AC.name), int) and ac < 10:
-                    change(editing.entry(side, number), "ascending_ac", playing.counting.ascending(ac), [AC.name])
-        editing.set("game", game or None)
 
 
 def _act(visit: Visit) -> None:
@@ -157,6 +165,7 @@ def show(visit: Visit) -> dict[str, Any]:
     rules, table = shelf.rules(desk), desk.table
     return {
         "fault": fault,
+        "was": _saved(visit),
         "games": {"": "Whichever the rule was written for"} | shelf.games(desk),
         "game": shelf.game_in_use(desk),
         "rules": rules,
