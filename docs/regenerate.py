@@ -63,11 +63,12 @@ def games():
 
 
 def settings():
-    yield "| setting | it is about | meaning | unless given |\n|---|---|---|---|"
+    yield "| setting | it is about | meaning | unless given | a formula can read it |\n|---|---|---|---|---|"
     for setting in SETTINGS:
         default = setting.kind.shown(setting.default) if setting.default not in (None, ()) else ""
         about = "a fight" if setting in STATE or Task.ROLL not in setting.serves else OWNERS[setting.owner]
-        yield f"| `{setting.name}` | {about} | {f'{setting.help} {setting.typing}'.strip()} | {default} |"
+        meaning = f"{setting.help} {setting.typing}".strip()
+        yield f"| `{setting.name}` | {about} | {meaning} | {default} | {'yes' * setting.in_formulas} |"
     yield ""
 
 
