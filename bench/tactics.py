@@ -31,7 +31,7 @@ def shortfall(party, foes, settings, seed):
     """By how many points the best assignment of named policies beats `best`, on fights that neither was picked on."""
     ((plan, _),) = Setup(None, None, party, foes, settings).plans(Task.PLAYTEST)
     with Workers(None) as workers:
-        simulator, found, _ = make_ready(plan, seed, search_budget(FIGHTS), workers)
+        simulator, found, _ = make_ready(plan, seed, search_budget(FIGHTS, plan), workers)
         stunt, others = plan.members[0].stunts[0], found[len(party) :]
         named = [Tactic(), *(Tactic(policy, stunt) for policy in ("always", "first", "renew"))]
         rivals = [(*each, *others) for each in product(named, repeat=len(party))]

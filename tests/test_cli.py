@@ -191,3 +191,14 @@ def test_a_long_playtest_shows_progress_and_stops_on_ctrl_c():
         shown += os.read(ours, 9999).decode()
     os.close(ours), os.close(theirs)
     assert "Traceback" not in shown
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux caps the address space")
+def test_under_a_cap_on_memory_the_pages_have_their_charts_and_a_saved_one_is_refused():
+    def capped(code):
+        cap = "import resource; resource.setrlimit(resource.RLIMIT_AS, (4 * 10**9,) * 2); "
+        return subprocess.run([sys.executable, "-c", cap + code], capture_output=True, text=True)
+
+    assert capped("from derring.web.server import vega; assert 'vegaEmbed' in vega()").returncode == 0
+    saved = capped("import derring; derring.compare('m74', ac=14).chart('chart.svg')")
+    assert "LimitError: A chart cannot be saved" in saved.stderr

@@ -94,8 +94,10 @@ def check_formulas(named: Mapping[str, Formula], placed: Placed, inputs: Collect
             return max(bound, 2 * limits.NUMBER), depth
 
         bound, depth = syntax.size(formula.tree, size_of_name)
-        if bound > 2**62 or depth > limits.FORMULA_DEPTH:
-            raise LimitError(f"{quote(formula.text)} can grow too large, or nests too deeply. Make it simpler.")
+        if bound > 2**62:
+            raise LimitError(f"{quote(formula.text)} can come to too large a number. Multiply less.")
+        if depth > limits.FORMULA_DEPTH:
+            raise LimitError(f"{quote(formula.text)} rests on too long a chain of steps and values. Make it shorter.")
         return bound, depth
 
     for where, formula in placed:

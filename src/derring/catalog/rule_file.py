@@ -128,7 +128,9 @@ class _Reader:
         with draft.at(Part()):
             self.file = file = files.convert(table, _File)
             if max(map(len, (file.inputs, file.options, file.rolls, file.values, file.outcome))) > limits.RULE_PARTS:
-                raise LimitError(f"a rule may have {limits.RULE_PARTS} outcomes, and as many rolls, values or options.")
+                raise LimitError(
+                    f"a rule may have {limits.RULE_PARTS} each of outcomes, rolls, values, options and inputs."
+                )
             if len(file.plain) > _MOST_PLAIN or len(file.resources) > limits.RESOURCES:
                 raise LimitError(f"a rule may have {_MOST_PLAIN} [[plain]] tables and {limits.RESOURCES} resources.")
             if (file.passes and file.outcome) or not (file.passes or file.outcome or file.plain):

@@ -101,7 +101,8 @@ def grids(
                 waiting.append(rows)
             elif error.cells * size > limits.WORK.get():
                 raise LimitError(
-                    f"{size:,} situations are too many for this rule's dice. Sweep fewer values."
+                    f"{size:,} situations are too many for this rule's dice, which may fall in {limits.WORK.get():,} "
+                    "ways in all. Sweep fewer values."
                 ) from None
             else:
                 waiting += np.split(rows, range(error.room, len(rows), error.room))

@@ -122,7 +122,7 @@ def _dealt(pool: Pool, readings: tuple[Reading, ...]) -> Counter[Shown]:
         rest -= weight
         cost = sum(len(states) * (kept - placed if rest else 1) for placed, states in enumerate(partial))
         if (steps := steps + cost) + cost * max(0, len(classes) - number - 2) > limits.DEALING:
-            raise LimitError(f"{pool} falls in too many ways to be read like that. Use fewer dice, or fewer readings.")
+            raise LimitError(f"{pool} falls in too many ways to be counted. Use fewer dice, or ask less about them.")
         for placed in reversed(range(kept)):
             left, needed = pool.count - placed, kept - placed
             chosen = [comb(left, more) * weight**more for more in range(left + 1)]

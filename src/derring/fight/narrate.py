@@ -53,7 +53,7 @@ def narrate(
         raise InputError("One fight is told under one set of settings. Give each a single value.")
     seed = some_seed(seed)
     with Workers(None) as workers:
-        simulator, tactics, found = make_ready(plan, seed, search_budget(FIGHTS), workers)
+        simulator, tactics, found = make_ready(plan, seed, search_budget(FIGHTS, plan), workers)
         compiled, run = simulator.compiled, simulator.tell(tactics, _LINES)
     names = ["", *(name for member in compiled.plan.members for name in member.names)]
     rounds: list[list[str]] = []

@@ -123,7 +123,7 @@ class Offers:
         bouts = sum(len(self.weapons(self.plan.members[actor])) for actor, _ in self.attempts)
         if states.size > 1 and states.size * len(self.shifts) * bouts > limits.CHANCES:
             raise LimitError(
-                "This fight has too many entries for all the states of its rule. Use count, or fewer foes."
+                f"With so many entries, this rule has over {limits.CHANCES:,} states. Use count, or fewer foes."
             )
         return states
 

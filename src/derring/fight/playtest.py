@@ -201,9 +201,10 @@ def interval(count: int, fights: int) -> tuple[float, float]:
     return low if count else 0.0, high if count < fights else 1.0
 
 
-def search_budget(fights: int) -> int:
+def search_budget(fights: int, plan: Plan) -> int:
     """How many fights a search may play, before its winner is measured on that many fresh ones."""
-    return min(max(5 * fights // 2, 100_000), 5_000_000)
+    least = min(100_000, 2_000_000 // sum(len(member.hp) for member in plan.members))  # so that a battle can be quick
+    return min(max(5 * fights // 2, least), 5_000_000)
 
 
 def _cast(plan: Plan) -> Hashable:
@@ -291,7 +292,7 @@ def playtest(
     with Workers(cores, heed) as workers:
         for plan, labels in plans:
             done = 0
-            prepared.append(ready := make_ready(plan, seed, search_budget(count), workers))
+            prepared.append(ready := make_ready(plan, seed, search_budget(count, plan), workers))
             ready.simulator.heard = note
             ends, tally = ready.simulator.play(ready.tactics, count)
             baseline = firsts.setdefault(_cast(plan), len(rows))

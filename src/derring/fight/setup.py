@@ -76,7 +76,7 @@ class Setup:
         """Each fight that is asked for, with the settings that tell it from the others."""
         sizes = {_WHICH_FOES: len(self.foes)} | {name: self._size(name) for name in self.written}
         if not 0 < prod(sizes.values()) <= limits.VARIANTS:
-            raise LimitError(f"That is too many settings to compare. The limit is {limits.VARIANTS}, so sweep fewer.")
+            raise LimitError(f"A playtest may have {limits.VARIANTS} rows, one for each mix of values. Give fewer.")
         variants = [dict(zip(sizes, chosen, strict=True)) for chosen in product(*map(range, sizes.values()))]
         plans = [self._plan(variant) for variant in variants]
         refuse_idle(task, [plan for plan, _ in plans])

@@ -1,11 +1,12 @@
 """Charts. Each is one Vega-Lite spec, which a browser draws on a page and vl-convert draws for a file."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from derring import files
-from derring.errors import FileError
+from derring.errors import FileError, LimitError
 from derring.report.blocks import percent, word
 from derring.report.terminal import printable
 
@@ -20,6 +21,7 @@ _STYLE = {
     "range": {"category": _COLOURS},
     "view": {"stroke": None},
 }
+_ADDRESSES = 66 * 2**30  # bytes
 _LONGEST = 70
 
 
@@ -121,7 +123,20 @@ def _bars(y: dict[str, Any], labels: Sequence[object], narrow: bool) -> dict[str
     return {"height": {"step": 24}, "encoding": {"x": y, "y": names}, "layer": layers}
 
 
+def _check_room() -> None:
+    """vl-convert's JavaScript engine reserves far more addresses than it uses, and aborts the process if it cannot."""
+    if sys.platform == "linux":
+        import resource
+
+        if 0 <= resource.getrlimit(resource.RLIMIT_AS)[0] < _ADDRESSES:
+            raise LimitError(
+                "A chart cannot be saved while this computer caps derring's memory with ulimit -v. "
+                "Leave out the chart, or look at it with derring serve."
+            )
+
+
 def draw(chart: Chart, kind: str) -> bytes:
+    _check_room()
     import vl_convert
 
     if kind == "png":

@@ -33,7 +33,8 @@ class Attacks(Kind[Progression]):
             step = re.fullmatch(r" ?([1-9])(/2)?(?: from (?:level )?(\d\d?))? ?", part)
             if not step or step[0].strip().startswith("1/2"):
                 raise InputError(
-                    f'{name} cannot be {quote(given)}. Write 2, 3/2, "3/2 from 7 and 2 from 13", adnd, 5e or off.'
+                    f"{name} cannot be {quote(given)}. Write a number up to 9, 3/2, "
+                    '"3/2 from 7 and 2 from 13", adnd, 5e or off.'
                 )
             steps.append((int(step[1]) * (1 if step[2] else 2), int(step[3] or 1)))
         return Progression(text, tuple(steps))

@@ -232,7 +232,7 @@ def _listed(goals: object) -> list[str]:
     if not listed:
         raise InputError('Give at least one goal, as in --goal "fighter 4=50%".')
     if len(listed) > _MOST_GOALS:
-        raise LimitError(f"There may be {_MOST_GOALS} goals.")
+        raise LimitError(f"You can tune for at most {_MOST_GOALS} goals at once. Leave some out.")
     return listed
 
 

@@ -18,6 +18,7 @@ from derring.web.editing import Editing
 from derring.web.shelf import file_name
 
 _FOLDER = f"{Path(DEFAULT).stem}-files"
+_UNPACKED = 10 * limits.PARCEL_BYTES
 _MOST_FILES = 500
 Put = Callable[[str, bytes], str]  # puts a file somewhere, and gives its new name
 
@@ -71,8 +72,10 @@ def _unpacked(content: bytes) -> dict[str, bytes]:
     try:
         archive = zipfile.ZipFile(io.BytesIO(content))
         listed = [part for part in archive.infolist() if part.filename[-1:] not in ("", "/")]
-        if len(listed) > _MOST_FILES or sum(part.file_size for part in listed) > 10 * limits.PARCEL_BYTES:
-            raise LimitError("That is too large to be a table.")
+        if len(listed) > _MOST_FILES or sum(part.file_size for part in listed) > _UNPACKED:
+            raise LimitError(
+                f"That is too large to be a table, which may hold {_MOST_FILES:,} files and {_UNPACKED // 10**6} MB."
+            )
         parts = {part.filename: archive.read(part) for part in listed}
     except (zipfile.BadZipFile, zlib.error, RuntimeError, OSError, EOFError, ValueError):
         raise FileError("That zip file is damaged, so nothing was loaded.") from None

@@ -39,7 +39,8 @@ def vega() -> str:
     """The script that draws charts. Its interpreter is used, since the pages allow no code to be made from text."""
     import vl_convert
 
-    return vl_convert.javascript_bundle()  # type: ignore[call-arg,unused-ignore]
+    # Without a snippet it would start a JavaScript engine, which aborts where a process's address space is capped.
+    return vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;")  # type: ignore[call-arg,unused-ignore]
 
 
 class _Job:

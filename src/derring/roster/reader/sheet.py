@@ -98,7 +98,7 @@ def _worksheets(raw: bytes, *, values: bool) -> dict[str, list[list[str]]]:
             for sheet in openpyxl.load_workbook(io.BytesIO(raw), read_only=True, data_only=values).worksheets:
                 sheet.reset_dimensions()
                 for row in sheet.iter_rows(values_only=True):
-                    if (room := room - 1 - len(row)) < 0:
+                    if (room := room - max(1, len(row))) < 0:
                         raise too_large
                     sheets.setdefault(sheet.title, []).append([_text(cell) for cell in row])
     except LimitError:

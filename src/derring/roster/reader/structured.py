@@ -12,7 +12,7 @@ from derring.roster.reader.mention import Mention, rough
 from derring.roster.reader.record import Record, label_of
 
 _DEEPEST = 40
-_TOO_DEEP = f"it is nested more than {_DEEPEST} deep, or is too large once its references are followed."
+_TOO_DEEP = f"it is nested more than {_DEEPEST} deep. Export just the monsters."
 
 
 def parse_json(text: str) -> object:
@@ -59,7 +59,9 @@ class _Walk:
 
     def step(self, depth: int) -> int:
         self.room -= 1
-        if depth > _DEEPEST or self.room < 0:
+        if self.room < 0:
+            raise LimitError(f"it has over {limits.CELLS:,} values, counting each reference in full. Split it up.")
+        if depth > _DEEPEST + 2:  # the list of documents, and a monster's own values, are a step each
             raise LimitError(_TOO_DEEP)
         return depth + 1
 

@@ -38,7 +38,9 @@ def show(visit: Visit) -> dict[str, Any]:
         )
         sizes = list(map(len, found.axes.values()))
         if prod(sizes) > _MOST_VALUES**2 or max(sizes, default=0) > _MOST_VALUES:
-            raise LimitError(f"The page shows up to {_MOST_VALUES} values of a range. Ask for fewer.")
+            raise LimitError(
+                f"The page shows up to {_MOST_VALUES} values of a range, and {_MOST_VALUES**2:,} in all. Ask for fewer."
+            )
         rest = [*verdicts.tables(found.field), *found.small_print()]
         results = drawn(visit, Display(verdicts.sentences(found.field), [found.field.picture()], rest))
         if visit.verb == "csv":
