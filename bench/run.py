@@ -264,7 +264,7 @@ def other_figures():
 
 
 def make_logs():
-    derring.roll("gambit", "trip him", attack=3, ac=14, log="1.db")
+    derring.roll("gambit", "trip him", attack=3, ac=14, dice=[12, 4], log="1.db")  # a partial result is the longest
     for size in (1000, 10_000):
         shutil.copy("1.db", f"{size}.db")
         with closing(sqlite3.connect(f"{size}.db")) as db, db:
