@@ -155,3 +155,18 @@ def test_a_mistake_knows_its_line_whatever_the_file_is_called(last, line):
     with pytest.raises(derring.DerringError) as raised:
         derring.odds(write("line 2.toml", text))
     assert raised.value.line == line
+
+
+@pytest.mark.parametrize(
+    ("top", "roll", "outcome", "meant"),
+    [
+        ('favours = "figter"', "", "", "fighter"),
+        ("", ', by = "defendor"', "", "defender"),
+        ("", "", 'chooser = "atacker"', "attacker"),
+        ("", "", 'choices = [{ name = "a", say = "A.", effect = "ful" }]', "full"),
+    ],
+)
+def test_a_misspelt_word_is_told_the_right_one(top, roll, outcome, meant):
+    text = f'{top}\n[rolls]\nx = {{ dice = "d6"{roll} }}\n[[outcome]]\nstunt = "partial"\n{outcome}'
+    with pytest.raises(derring.FileError, match=f'Did you mean "{meant}"'):
+        derring.odds(write("rule.toml", text))

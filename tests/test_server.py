@@ -309,21 +309,32 @@ def test_a_nameless_part_of_a_zip_file_and_a_stray_comma_are_passed_over(ask):
     assert "hp 14" in ask("table")["html"]
 
 
-def test_another_game_leaves_every_armour_class_as_it_was_meant(ask):
-    write("book.txt", "Zog: AC 5, HD 2, D 1-6\nYeti: AC 13, HD 4, D 1-8\nMerman: AC as leather, HD 1, D 1-6")
+@pytest.mark.parametrize("games", [["lotfp"], ["osric"], [""], ["osric", "5e", "", "bx"]])
+def test_another_game_leaves_every_armour_class_as_it_was_meant(ask, games):
+    write("book.txt", "Zog: AC 5, HD 2, D 1-6\nMoth: AC 9, HD 1, THAC0 19, D 1-4\nMerman: AC as leather, HD 1, D 1-6")
+    write("party.csv", "Name,Class,Level,AC\nWenna,fighter,2,3")
     hag = '[[monsters]]\nstats = "Hag: AC 9, HD 3, D 1-4"\n[[foes]]\nstats = "zog"\nname = "Zag"'
-    write("derring.toml", f'bestiaries = ["book.txt"]\n{TABLE}{hag}')
-    assert not trouble(ask("table", {"game": "lotfp"}))
-    meant = {"Zog": 14, "Zag": 14, "Yeti": 13, "Hag": 10, "Osk": 15, "Merman": 14}  # leather is 14 in LotFP
+    write("derring.toml", f'bestiaries = ["book.txt"]\ncharacters = ["party.csv"]\n{TABLE}{hag}')
+    for game in games:
+        assert not trouble(ask("table", {"game": game}))
+    packed = base64.b64decode(ask("table", act="download")["file"]["content"])
+    assert not trouble(ask("table", act="load", upload=("table.zip", packed)))
+    meant = {"Zog": 14, "Zag": 14, "Moth": 10, "Hag": 10, "Osk": 15, "Wenna": 16, "Merman": 12}
     rulings = {name: derring.roll("attack", attack=0, vs=name, table="derring.toml") for name in meant}
     assert {name: ruling.inputs["ac"] for name, ruling in rulings.items()} == meant
 
 
-def test_another_game_is_refused_where_it_would_turn_a_sheets_armour_round(ask):
-    write("party.csv", "Name,Class,Level,AC\nWenna,fighter,2,4")
-    write("derring.toml", text := f'characters = ["party.csv"]\n{TABLE}')
-    assert '"4 [15]"' in trouble(ask("table", {"game": "lotfp"}))
-    assert Path("derring.toml").read_text() == text
+def test_a_corrected_bestiary_takes_the_place_of_the_old_one_and_another_does_not(ask):
+    write("derring.toml", TABLE)
+    books = [
+        ("bog.md", "Cat: AC 6, HD 2\nEel: AC 7, HD 1"),
+        ("fen.md", "Hag: AC 3, HD 4"),
+        ("bog.md", "Cat: AC 2, HD 2"),
+    ]
+    for name, text in books:
+        assert not trouble(ask("read", {"kind": "bestiaries"}, "save", (name, text.encode())))
+    armour = [derring.roll("attack", attack=0, vs=name, table="derring.toml").inputs["ac"] for name in ("cat", "hag")]
+    assert armour == [17, 16]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar, get_args
 
 import msgspec
 
@@ -140,6 +140,9 @@ def convert(data: object, model: type[Model], above: Iterable[str] = ()) -> Mode
         fault, _, path = str(error).partition(" - at `$.")
         key = re.split(r"[\[.`]", path)[0]
         with at_key(key):
+            if fault.startswith("Invalid enum value"):
+                (kind,) = (field.type for field in msgspec.structs.fields(model) if field.encode_name == key)
+                raise FileError(f"{key} cannot be {quote(table[key])}. {suggest(table[key], get_args(kind))}") from None
             raise FileError(_misfit(fault, key, table.get(key), is_inside="[" in path)) from None
 
 

@@ -15,7 +15,8 @@ from derring.settings.reading import ENTRY, Entries
 from derring.settings.registry import COUNT, HP, LEVEL, SAVE
 from derring.text import plain
 
-KEYS = ("name", "as", "class", "stats", "hd", "saves")  # of an entry, besides its facts
+WRITTEN_FOR = "written_for"  # the game by which an entry, a bestiary or a sheet is read, if not the table's
+KEYS = ("name", "as", "class", "stats", WRITTEN_FOR, "hd", "saves")  # of an entry, besides its facts
 
 
 def parse_member(entry: Entries, playing: Playing, look_up: Callable[[str], Creature]) -> Creature:

@@ -4,31 +4,47 @@ from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
 from derring import files
-from derring.catalog.definitions import is_path
+from derring.catalog.definitions import is_path, shipped
 from derring.catalog.games import Game, Playing, load_game
 from derring.catalog.repertoire import Repertoire
 from derring.catalog.stunts import parse_stunts
 from derring.errors import FileError, InputError, place, quote, suggest
 from derring.roster.classed import parse_class
 from derring.roster.creature import Creature, checked_class
-from derring.roster.member import parse_member
+from derring.roster.member import WRITTEN_FOR, parse_member
 from derring.roster.names import Named, classics, exactly, from_blocks, loosely, marked, pasted, the_one
 from derring.settings.reading import TOP, Entries, entries
 from derring.settings.registry import LEVEL
-from derring.text import capital, key
+from derring.text import capital, key, one_of
 
 if TYPE_CHECKING:
     from derring.roster.reader.record import Record
 
 DEFAULT = "derring.toml"
 SIDES = ("party", "monsters", "foes")
-LISTS = (*SIDES, "bestiaries", "characters", "allowed")
+FILES = ("bestiaries", "characters")
+LISTS = (*SIDES, *FILES, "allowed")
 TOP_KEYS = frozenset({"game", "rule", *LISTS})  # besides the settings
+
+
+class Pointer(NamedTuple):
+    """A bestiary or a sheet as a table names it, such as "marsh.md" or "marsh.md:written_for=bx"."""
+
+    path: str
+    game: str = ""
+
+    @classmethod
+    def of(cls, written: object) -> "Pointer":
+        path, _, game = str(written).partition(f":{WRITTEN_FOR}=")
+        return cls(path, game)
+
+    def __str__(self) -> str:
+        return f"{self.path}:{WRITTEN_FOR}={self.game}" if self.game else self.path
 
 
 class TableFile:
@@ -58,7 +74,7 @@ class TableFile:
     def path(self, name: object) -> Path:
         if self.folder is None:
             raise FileError(f"{self.name}: only a saved file can point at another, such as {quote(name)}.")
-        return self.folder / str(name).replace("\\", "/")
+        return self.folder / Pointer.of(name).path.replace("\\", "/")
 
     @cached_property
     def own_game(self) -> Game | None:
@@ -71,8 +87,10 @@ class TableFile:
         played = load_game(game) if game else self.own_game or load_game(home)
         return Playing(played, played if game or (self.game and not self.is_sample) else None)
 
-    def as_written(self, playing: Playing) -> Playing:
-        """What the file holds was written for its own game, and keeps its meaning in any other."""
+    def as_written(self, playing: Playing, written_for: object = "") -> Playing:
+        """What the file holds was written for its own game, unless it says another, and keeps its meaning in any."""
+        if written_for:
+            return Playing(playing.game, load_game(one_of(written_for, shipped("games"), "game")))
         return Playing(playing.game, self.own_game or playing.named)
 
     def members(self, kind: str) -> list[tuple[str, Entries]]:
@@ -110,18 +128,19 @@ class TableFile:
 
     @cached_property
     def _characters(self) -> list[Named]:
-        return [named for name in self.lists["characters"] for named in self._sheet(str(name))]
+        return [named for name in self.lists["characters"] for named in self._sheet(Pointer.of(name))]
 
-    def _sheet(self, name: str) -> list[Named]:
+    def _sheet(self, pointer: Pointer) -> list[Named]:
         from derring.roster.reader.characters import read_character
         from derring.roster.reader.sources import open_source
 
         def make(record: "Record", playing: Playing) -> Creature:
-            where = f"{name}, {record.place}"
+            where = f"{pointer.path}, {record.place}"
             with place(where):
-                return read_character(record, where, self.as_written(playing), partial(self._look_up, [self], playing))
+                written = self.as_written(playing, pointer.game)
+                return read_character(record, where, written, partial(self._look_up, [self], written))
 
-        return [Named(record.name, partial(make, record)) for record in open_source(self.path(name)).records()]
+        return [Named(record.name, partial(make, record)) for record in open_source(self.path(pointer)).records()]
 
     @cached_property
     def _in_bestiaries(self) -> Callable[[str], list[Named]]:
@@ -133,20 +152,24 @@ class TableFile:
             return []
         from derring.roster.reader.sources import open_source
 
-        def make(named: Named, playing: Playing) -> Creature:
-            return named.make(self.as_written(playing))
+        def make(named: Named, written_for: str, playing: Playing) -> Creature:
+            return named.make(self.as_written(playing, written_for))
 
-        blocks = (block for file in self.lists["bestiaries"] for block in open_source(self.path(file)).blocks(name))
-        return [Named(named.name, partial(make, named)) for named in from_blocks(blocks)]
+        return [
+            Named(named.name, partial(make, named, pointer.game))
+            for pointer in map(Pointer.of, self.lists["bestiaries"])
+            for named in from_blocks(open_source(self.path(pointer)).blocks(name))
+        ]
 
     def _look_up(self, tables: list["TableFile"], playing: Playing, text: str) -> Creature:
         own = [table._sides["monsters"] for table in tables]
         own += [named for table in tables[1:] for named in (table._sides["party"], table._in_bestiaries(text))]
-        return self._one(text, own, classics()).make(self.as_written(playing))
+        return self._one(text, own, classics()).make(playing)
 
     def _member(self, label: str, entry: Entries, tables: list["TableFile"], playing: Playing) -> Creature:
         with place(f"{self.name}, {label}"):
-            creature = parse_member(entry, self.as_written(playing), partial(self._look_up, tables, playing))
+            written = self.as_written(playing, entry.get(WRITTEN_FOR))
+            creature = parse_member(entry, written, partial(self._look_up, tables, written))
         return creature if creature.name else replace(creature, name=label)
 
     def find(self, text: str, playing: Playing, *, is_foe: bool = False, is_whole: bool = False) -> Creature:
@@ -177,12 +200,8 @@ class TableFile:
         return [name for named, entry in entries if (name := named.name or capital(str(entry.get("stats", ""))[:60]))]
 
     @cached_property
-    def in_bestiaries(self) -> list[Named]:
-        return [named for named in self._in_bestiaries("") if named.name]
-
-    @property
     def bestiary_names(self) -> list[str]:
-        return [named.name for named in self.in_bestiaries]
+        return [named.name for named in self._in_bestiaries("") if named.name]
 
     @cached_property
     def monster_names(self) -> list[str]:

@@ -16,7 +16,7 @@ from derring.catalog.games import Playing
 from derring.catalog.rule_file import split_rule
 from derring.catalog.rules import Rule
 from derring.errors import DerringError, FileError, InputError, LimitError, quote
-from derring.roster.table import TableFile
+from derring.roster.table import FILES, TableFile
 from derring.text import key
 
 if TYPE_CHECKING:
@@ -148,7 +148,7 @@ def rule_of(table: TableFile) -> Rule:
 def _stamps(table: TableFile) -> list[tuple[int, int]]:
     """What changes when a file that the table has already read does."""
     stamps = []
-    listed = [table.path(each) for kind in ("characters", "bestiaries") for each in table.lists[kind]]
+    listed = [table.path(each) for kind in FILES for each in table.lists[kind]]
     for path in [*listed, Path(table.game)] if table.game else listed:
         with suppress(OSError, ValueError):
             found = path.stat()

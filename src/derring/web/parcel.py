@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from derring import files, limits
 from derring.catalog.definitions import is_path
 from derring.errors import FileError, LimitError, quote
-from derring.roster.table import DEFAULT
+from derring.roster.table import DEFAULT, FILES, Pointer
 from derring.ruling import history
 from derring.ruling.store import copy_of
 from derring.web.desk import Desk, readable
@@ -38,10 +38,10 @@ def _moved(text: str, read: Callable[[str], bytes], put: Put) -> str:
         pointer, colon, options = str(editing.get(kind) or "").replace("\\", "/").partition(".toml:")
         if is_path(pointer := pointer + ".toml" * bool(colon)):
             editing.set(kind, move(pointer, kind == "rule") + f":{options}" * bool(colon))
-    for kind in ("bestiaries", "characters"):
+    for kind in FILES:
         listed = editing.get(kind)
-        pointers = listed if isinstance(listed, list) else [listed] if listed else []
-        editing.set(kind, [move(str(pointer).replace("\\", "/")) for pointer in pointers] or listed)
+        pointers = map(Pointer.of, listed if isinstance(listed, list) else [listed] if listed else [])
+        editing.set(kind, [str(each._replace(path=move(each.path.replace("\\", "/")))) for each in pointers] or listed)
     return editing.text
 
 

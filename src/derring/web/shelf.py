@@ -12,6 +12,7 @@ from derring.catalog.rule_file import load_rule, parse_rule, split_rule
 from derring.catalog.rules import Rule
 from derring.errors import DerringError, place
 from derring.links import OWN
+from derring.roster.table import Pointer
 from derring.text import one_of
 from derring.web.desk import Desk, safe
 
@@ -100,4 +101,4 @@ def spell_out_options(desk: Desk) -> None:
 
 
 def file_name(pointer: object) -> str:
-    return Path(str(pointer).replace("\\", "/")).name
+    return Path(Pointer.of(pointer).path.replace("\\", "/")).name

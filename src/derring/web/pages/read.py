@@ -1,5 +1,6 @@
 """The page that reads a sheet or a bestiary, and shows what it read for correction before any of it is kept."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,21 +9,25 @@ from derring import files, limits
 from derring.errors import DerringError, InputError, LimitError, join, quote
 from derring.roster.counts import named_count
 from derring.roster.creature import Creature
+from derring.roster.names import from_blocks
 from derring.roster.reader.bestiary import NO_BLOCK
 from derring.roster.reader.characters import read_character
-from derring.roster.reader.sources import Document
+from derring.roster.reader.sources import Document, open_source
 from derring.roster.reader.statblock import understand
 from derring.roster.summary import in_play
+from derring.roster.table import FILES, Pointer
 from derring.settings import registry as settings
 from derring.settings.reading import ENTRY
 from derring.text import counted, key
 from derring.web.controls import Control, class_control, label, shown
+from derring.web.desk import safe
 from derring.web.editing import Editing
 from derring.web.pages.creature import write
 from derring.web.shelf import file_name
 from derring.web.visit import Visit, digest
 
 _MOST_SHOWN = 40
+_PASTED = "pasted-stat-blocks.txt"
 _BOXES = (settings.AC, settings.HP, settings.ATTACK, settings.DAMAGE)
 
 
@@ -45,7 +50,7 @@ def _source(visit: Visit, kind: str) -> tuple[str, bytes, str | None]:
     if path := _waiting(visit).get(visit.text("waiting")):
         return path.name, files.read_bytes(path), None
     visit.put("waiting", "")
-    return "pasted-stat-blocks.txt", visit.text("pasted").encode(errors="replace"), None
+    return _PASTED, visit.text("pasted").encode(errors="replace"), None
 
 
 def _waiting(visit: Visit) -> dict[str, Path]:
@@ -58,8 +63,9 @@ def _discard(visit: Visit) -> None:
     visit.put("waiting", "")
 
 
-def _read(visit: Visit, source: Document, is_party: bool) -> Iterator[Read]:
-    table, playing = visit.desk.table, visit.desk.playing
+def _read(visit: Visit, source: Document, is_party: bool, listed: str | None) -> Iterator[Read]:
+    table = visit.desk.table
+    playing = table.as_written(visit.desk.playing, Pointer.of(listed or "").game)
 
     def character(record: Any) -> Creature:
         return read_character(record, "the sheet", playing, lambda text: table.find(text, playing))
@@ -120,6 +126,17 @@ def _entries(visit: Visit, found: list[Read], is_party: bool) -> Iterator[dict[s
             yield {"name": name, "stats": name} | changed
 
 
+def _is_outdated(old: Path, name: str, found: list[Read]) -> bool:
+    """Whether a new bestiary is a corrected copy: it has all of the old one's monsters, or its name and some."""
+    try:
+        had = {key(named.name) for named in from_blocks(open_source(old).blocks())}
+    except DerringError:
+        return False
+    has = {key(each.name) for each in found}
+    is_namesake = name != _PASTED and re.fullmatch(rf"{safe(Path(name).stem)}(-\d+)?", old.stem)
+    return bool(had & has) and bool(had <= has or is_namesake)
+
+
 def _keep(visit: Visit, kind: str, source: tuple[str, bytes, str | None], found: list[Read]) -> None:
     desk, (name, content, listed), is_party = visit.desk, source, kind == "characters"
     side, table, playing = "party" if is_party else "monsters", desk.table, desk.playing
@@ -130,6 +147,7 @@ def _keep(visit: Visit, kind: str, source: tuple[str, bytes, str | None], found:
     entries = list(_entries(visit, found, is_party))
     with desk.editing() as editing:
         others = [each for each in table.lists[kind] if each != listed]
+        others = [each for each in others if is_party or not _is_outdated(table.path(each), name, found)]
         pointer = [] if is_party else [listed or desk.pointer(desk.keep(name, content))]
         editing.set(kind, list(dict.fromkeys([*others, *pointer])) or None)
         for entry in entries:
@@ -157,15 +175,15 @@ def _put(editing: Editing, side: str, entry: dict[str, str], visit: Visit) -> No
 
 
 def show(visit: Visit) -> dict[str, Any]:
-    kind = visit.one_of("kind", ("bestiaries", "characters"), "bestiaries")
+    kind = visit.one_of("kind", FILES, "bestiaries")
     is_party, found, name = kind == "characters", list[Read](), ""
     if visit.verb == "discard":
         _discard(visit)
     if visit.request.upload or visit.verb == "discard" or "pasted" in visit.changed:
         visit.fields = {field: values for field, values in visit.fields.items() if not field[0].isdigit()}
     with visit.trying():
-        name, content, _ = source = _source(visit, kind)
-        found = list(_read(visit, Document(content, name), is_party)) if content else []
+        name, content, listed = source = _source(visit, kind)
+        found = list(_read(visit, Document(content, name), is_party, listed)) if content else []
         if not found and (content or visit.verb == "save"):
             raise InputError("No character was found. A sheet needs a row of headings." if is_party else NO_BLOCK)
         if visit.verb == "save":

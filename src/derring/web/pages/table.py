@@ -9,7 +9,7 @@ from derring.attempt.stored import stored_facts
 from derring.errors import DerringError, FileError
 from derring.roster.names import Named
 from derring.roster.summary import in_play
-from derring.roster.table import SIDES
+from derring.roster.table import FILES, SIDES
 from derring.settings.kinds import Number, Sweep
 from derring.settings.model import AnySetting, Facts, Task
 from derring.settings.registry import (
@@ -113,7 +113,7 @@ def _act(visit: Visit) -> None:
         with desk.editing() as editing:
             for place in reversed(range(len(desk.table.members(kind)))):
                 editing.remove(kind, place)
-    elif visit.verb == "drop" and kind in ("bestiaries", "characters"):
+    elif visit.verb == "drop" and kind in FILES:
         with desk.editing() as editing:
             editing.set(kind, [name for name in desk.table.lists[kind] if digest(str(name)) != rest] or None)
     elif visit.verb == "forget":
@@ -172,10 +172,7 @@ def show(visit: Visit) -> dict[str, Any]:
         "rule": shelf.in_use(desk, rules),
         "groups": {heading: list(_controls(visit, group, facts)) for heading, group in _groups(visit).items() if group},
         "sides": {side: list(_rows(visit, side)) for side in SIDES},
-        "files": {
-            kind: {digest(str(name)): shelf.file_name(name) for name in table.lists[kind]}
-            for kind in ("characters", "bestiaries")
-        },
+        "files": {kind: {digest(str(name)): shelf.file_name(name) for name in table.lists[kind]} for kind in FILES},
         "repertoire": table.repertoire,
         "earlier": desk.earlier(),
     }
