@@ -359,3 +359,9 @@ def test_a_foe_that_is_tapped_is_never_another_whose_name_begins_so(ask):
     write("derring.toml", f'{TABLE}[[monsters]]\nstats = "Orc Chief: AC 2, HD 4, D 1-10"')
     ask("play", {"who": "Osk", "foe": "Orc", "stunt": "trip"}, "roll")
     assert [entry.ruling.target for entry in derring.log().rulings] == ["Orc"]
+
+
+def test_the_options_that_go_with_an_old_rule_are_named(ask):
+    write("derring.toml", f"Threshold = 22\n{TABLE}")
+    assert "threshold 22" in ask("table", {"rule": "gambit"})["html"]
+    assert "22" not in Path("derring.toml").read_text()

@@ -100,8 +100,11 @@ class Playtest(Result, frozen=True):
 
     def _label(self, row: Played, names: Sequence[str]) -> str:
         values = {name: row.settings[name] for name in names if name in row.settings}
-        others = in_a_row({name: value for name, value in values.items() if name != "policy"})
-        return either(in_a_row(values), ", ".join(filter(None, (others, POLICY_WORDS.get(str(values.get("policy")))))))
+        spoken = (
+            _shown(name, value) if name in (FOES, "policy") else in_a_row({name: value})
+            for name, value in values.items()
+        )
+        return either(in_a_row(values), ", ".join(spoken))
 
     def report(self) -> list[Block]:
         first, swept = self.results[0], self._swept
@@ -169,7 +172,7 @@ class Playtest(Result, frozen=True):
         names = [m.name for m in self.results[0].members if m.side == "party"]
         has_likes = any(row.baseline != number for number, row in enumerate(self.results))
         for number, row in enumerate(self.results):
-            labels = [word(row.settings.get(name, "")) for name in swept]
+            labels = [_shown(name, row.settings.get(name, "")) for name in swept]
             margin = f"{50 * (row.win_interval[1] - row.win_interval[0]):.1f}"
             change = [f"{100 * row.difference:+.1f}", "yes" if row.beyond_noise else "no"]
             figures = [percent(row.win), margin, percent(row.lose), percent(row.draw), f"{row.rounds:.1f}"]
@@ -185,6 +188,11 @@ class Playtest(Result, frozen=True):
             )
         likes = " Change is in points of the win rate, from the first row with the same party and foes." * has_likes
         yield Text(f"+/- is the 95% interval.{likes}", "note")
+
+
+def _shown(name: str, value: int | str) -> str:
+    """On the pages, a policy goes by the words of its box."""
+    return either(word(value), POLICY_WORDS.get(str(value), word(value))) if name == "policy" else word(value)
 
 
 def _scale(values: Sequence[int | str]) -> dict[int | str, int]:

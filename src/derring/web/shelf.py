@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from derring import files
+from derring.audience import in_a_row
 from derring.catalog.definitions import is_path, shipped
 from derring.catalog.games import load_game
 from derring.catalog.rule_file import load_rule, parse_rule, split_rule
@@ -77,18 +78,24 @@ def game_named(desk: Desk, word: str) -> str | None:
     return desk.table.game if word == "own" else word or None
 
 
-def use_rule(desk: Desk, shelved: Shelved) -> None:
-    """Make it the table's rule. A draft is copied, so that editing it further cannot upset an evening's play."""
+def use_rule(desk: Desk, shelved: Shelved) -> str:
+    """Make it the table's rule, and say which options of the old one had to go.
+
+    A draft is copied, so that editing it further cannot upset an evening's play.
+    """
     new, old = shelved.rule(desk), desk.rule
     if shelved.is_trusted:
-        return
+        return ""
     pointer = new.name if new.shipped else desk.pointer(desk.keep(f"{new.name}.toml", new.text.encode()))
     spell_out_options(desk)
+    dropped = {
+        name: value for name, value in desk.table.settings.items() if name in old.own and not new.inherits(old, name)
+    }
     with desk.editing() as editing:
         editing.set("rule", pointer)
-        for name in old.own:
-            if not new.inherits(old, name):
-                editing.set(name, None)
+        for name in dropped:
+            editing.set(name, None)
+    return f"What you had set for {old.name} was taken out with it: {in_a_row(dropped)}." if dropped else ""
 
 
 def spell_out_options(desk: Desk) -> None:

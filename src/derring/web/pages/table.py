@@ -79,7 +79,7 @@ def _save(visit: Visit) -> None:
     desk = visit.desk
     _keep_edits_made_elsewhere(visit)
     if "rule" in visit.changed and visit.text("rule") in (rules := shelf.rules(desk)):
-        shelf.use_rule(desk, rules[visit.text("rule")])
+        visit.said = shelf.use_rule(desk, rules[visit.text("rule")])
     game = visit.text("game")
     if "game" in visit.changed and game != "own" and game in ("", *shelf.games(desk)):
         change_game(desk, game or None)

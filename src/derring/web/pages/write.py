@@ -57,7 +57,7 @@ def _act(visit: Visit, name: str) -> str:
     if visit.verb == "download":
         visit.download(f"{name}.toml", _text(visit, name).encode())
     if visit.verb == "use":
-        shelf.use_rule(desk, shelf.Shelved(name, _text(visit, name), "your draft"))
+        visit.said = shelf.use_rule(desk, shelf.Shelved(name, _text(visit, name), "your draft"))
     return name
 
 
