@@ -328,7 +328,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
         ("a.json", "[" * 100_000, "nested"),
         ("a.yaml", "name: Orc\nac: [1\n", "YAML with a mistake on line 3"),
         ("a.yaml", "[" * 100_000, "nest"),
-        ("a.yaml", BOMB, "too large"),
+        ("a.yaml", BOMB, "over 1,000,000 values"),
         ("a.yaml", "&a [*a]", "nested|mistake"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",
