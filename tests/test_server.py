@@ -335,6 +335,8 @@ def test_a_corrected_bestiary_takes_the_place_of_the_old_one_and_another_does_no
         assert not trouble(ask("read", {"kind": "bestiaries"}, "save", (name, text.encode())))
     armour = [derring.roll("attack", attack=0, vs=name, table="derring.toml").inputs["ac"] for name in ("cat", "hag")]
     assert armour == [17, 16]
+    ask("read", {"kind": "bestiaries"}, "save", ("moor.md", b"Hag: AC 1, HD 4\nImp: AC 2, HD 1"))
+    assert "fen.md" in Path("derring.toml").read_text()
 
 
 @pytest.mark.parametrize(

@@ -127,14 +127,15 @@ def _entries(visit: Visit, found: list[Read], is_party: bool) -> Iterator[dict[s
 
 
 def _is_outdated(old: Path, name: str, found: list[Read]) -> bool:
-    """Whether a new bestiary is a corrected copy: it has all of the old one's monsters, or its name and some."""
-    try:
-        had = {key(named.name) for named in from_blocks(open_source(old).blocks())}
-    except DerringError:
+    """Whether a new bestiary is a corrected copy: it has the old one's name and some of its monsters.
+
+    Whatever is pasted has one name, so that must have them all.
+    """
+    if not (re.fullmatch(rf"{safe(Path(name).stem)}(-\d+)?", old.stem) and old.is_file()):
         return False
+    had = {key(named.name) for named in from_blocks(open_source(old).blocks())}
     has = {key(each.name) for each in found}
-    is_namesake = name != _PASTED and re.fullmatch(rf"{safe(Path(name).stem)}(-\d+)?", old.stem)
-    return bool(had & has) and bool(had <= has or is_namesake)
+    return had <= has if name == _PASTED else bool(had & has)
 
 
 def _keep(visit: Visit, kind: str, source: tuple[str, bytes, str | None], found: list[Read]) -> None:
@@ -147,7 +148,7 @@ def _keep(visit: Visit, kind: str, source: tuple[str, bytes, str | None], found:
     entries = list(_entries(visit, found, is_party))
     with desk.editing() as editing:
         others = [each for each in table.lists[kind] if each != listed]
-        others = [each for each in others if is_party or not _is_outdated(table.path(each), name, found)]
+        others = [each for each in others if is_party or listed or not _is_outdated(table.path(each), name, found)]
         pointer = [] if is_party else [listed or desk.pointer(desk.keep(name, content))]
         editing.set(kind, list(dict.fromkeys([*others, *pointer])) or None)
         for entry in entries:
