@@ -314,12 +314,13 @@ def test_another_game_leaves_every_armour_class_as_it_was_meant(ask, games):
     write("book.txt", "Zog: AC 5, HD 2, D 1-6\nMoth: AC 9, HD 1, THAC0 19, D 1-4\nMerman: AC as leather, HD 1, D 1-6")
     write("party.csv", "Name,Class,Level,AC\nWenna,fighter,2,3")
     hag = '[[monsters]]\nstats = "Hag: AC 9, HD 3, D 1-4"\n[[foes]]\nstats = "zog"\nname = "Zag"'
+    hag += '\n[[monsters]]\nname = "Kit"\nas = "fighter 3 ac 2"'
     write("derring.toml", f'bestiaries = ["book.txt"]\ncharacters = ["party.csv"]\n{TABLE}{hag}')
     for game in games:
         assert not trouble(ask("table", {"game": game}))
     packed = base64.b64decode(ask("table", act="download")["file"]["content"])
     assert not trouble(ask("table", act="load", upload=("table.zip", packed)))
-    meant = {"Zog": 14, "Zag": 14, "Moth": 10, "Hag": 10, "Osk": 15, "Wenna": 16, "Merman": 12}
+    meant = {"Zog": 14, "Zag": 14, "Moth": 10, "Hag": 10, "Osk": 15, "Wenna": 16, "Merman": 12, "Kit": 17}
     rulings = {name: derring.roll("attack", attack=0, vs=name, table="derring.toml") for name in meant}
     assert {name: ruling.inputs["ac"] for name, ruling in rulings.items()} == meant
 
@@ -333,6 +334,8 @@ def test_a_corrected_bestiary_takes_the_place_of_the_old_one_and_another_does_no
     ]
     for name, text in books:
         assert not trouble(ask("read", {"kind": "bestiaries"}, "save", (name, text.encode())))
+        if name == "fen.md":  # the copy is still one of a book for B/X
+            ask("table", {"game": "lotfp"})
     armour = [derring.roll("attack", attack=0, vs=name, table="derring.toml").inputs["ac"] for name in ("cat", "hag")]
     assert armour == [17, 16]
     ask("read", {"kind": "bestiaries"}, "save", ("moor.md", b"Hag: AC 1, HD 4\nImp: AC 2, HD 1"))
@@ -367,3 +370,8 @@ def test_the_options_that_go_with_an_old_rule_are_named(ask):
     write("derring.toml", f"Threshold = 22\n{TABLE}")
     assert "threshold 22" in ask("table", {"rule": "gambit"})["html"]
     assert "22" not in Path("derring.toml").read_text()
+
+
+def test_an_entry_for_another_game_shows_its_armour_class_in_this_ones_way(ask):
+    write("derring.toml", f'{TABLE}[[monsters]]\nname = "Zog"\nhd = 2\nac = 5\nwritten_for = "osric"')
+    assert 'name="was.ac" value="4 [15]"' in ask("creature", {"side": "monsters", "number": "0"})["html"]

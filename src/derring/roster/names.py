@@ -69,6 +69,11 @@ def classics() -> list[Named]:
 
 
 def the_one(text: str, found: list[Named]) -> Named | None:
+    if len(found) > 1 and len({key(named.name) for named in found}) == 1 and found[0].name:
+        raise AmbiguousError(
+            f"{quote(text)} could be any of {len(found)} that are called {quote(found[0].name)}. "
+            "Keep just one of them, or give the others names of their own."
+        )
     if len(found) > 1:
         names = [quote(named.name) for named in found[:8]] + (["others"] if len(found) > 8 else [])
         raise AmbiguousError(f"{quote(text)} could be {join(names, 'or')}. Give just one, by its whole name.")

@@ -1,5 +1,6 @@
 """The table's file, derring.toml, and a fight file, which has the same shape."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from functools import cache, cached_property, lru_cache, partial
@@ -40,8 +41,7 @@ class Pointer(NamedTuple):
 
     @classmethod
     def of(cls, written: object) -> "Pointer":
-        path, _, game = str(written).partition(f":{WRITTEN_FOR}=")
-        return cls(path, game)
+        return cls(*re.split(r"(?i) ?: ?written[_ -]for ?= ?", str(written), maxsplit=1))
 
     def __str__(self) -> str:
         return f"{self.path}:{WRITTEN_FOR}={self.game}" if self.game else self.path
@@ -90,7 +90,8 @@ class TableFile:
     def as_written(self, playing: Playing, written_for: object = "") -> Playing:
         """What the file holds was written for its own game, unless it says another, and keeps its meaning in any."""
         if written_for:
-            return Playing(playing.game, load_game(one_of(written_for, shipped("games"), "game")))
+            name = one_of(str(written_for).replace("/", ""), shipped("games"), "game")
+            return Playing(playing.game, load_game(name))
         return Playing(playing.game, self.own_game or playing.named)
 
     def members(self, kind: str) -> list[tuple[str, Entries]]:

@@ -3,9 +3,11 @@
 from derring.catalog.definitions import shipped
 from derring.catalog.games import Game, load_game
 from derring.errors import InputError
+from derring.roster.classed import parse_class
 from derring.roster.member import WRITTEN_FOR
 from derring.roster.names import pasted
 from derring.roster.table import FILES, SIDES, Pointer, TableFile
+from derring.settings.reading import Entries
 from derring.settings.registry import AC
 from derring.web.desk import Desk
 from derring.web.editing import Editing, change
@@ -36,11 +38,16 @@ def _mark_what_is_printed(editing: Editing, table: TableFile, old: Game) -> None
     """Stat blocks and sheets stay as they are, and the table notes which game they were written for."""
     for side in SIDES:
         for number, (_, entry) in enumerate(table.members(side)):
-            if WRITTEN_FOR not in entry and pasted(str(entry.get("stats", ""))):
+            if WRITTEN_FOR not in entry and _has_armour_in_words(entry):
                 change(editing.entry(side, number), WRITTEN_FOR, _counts_like(old))
     for kind in (kind for kind in FILES if table.lists[kind]):
         pointers = map(Pointer.of, table.lists[kind])
         editing.set(kind, [str(each._replace(game=each.game or _counts_like(old))) for each in pointers])
+
+
+def _has_armour_in_words(entry: Entries) -> bool:
+    classed = parse_class(str(entry.get("as") or entry.get("class") or ""))
+    return bool(pasted(str(entry.get("stats", ""))) or (classed and AC.name in classed.written))
 
 
 def _counts_like(game: Game) -> str:

@@ -8,6 +8,7 @@ from derring.catalog.games import Playing
 from derring.errors import DerringError, FileError, InputError, join, quote
 from derring.roster.classed import parse_class
 from derring.roster.creature import Creature
+from derring.roster.member import WRITTEN_FOR
 from derring.roster.summary import in_play
 from derring.roster.table import SIDES
 from derring.settings import registry as settings
@@ -15,6 +16,7 @@ from derring.settings.model import AnySetting
 from derring.settings.reading import ENTRY, Entries
 from derring.text import key
 from derring.web.controls import Control, class_control, control, shown
+from derring.web.desk import Desk
 from derring.web.editing import Editing, change, stored
 from derring.web.visit import Visit
 
@@ -49,8 +51,9 @@ def settings_of(side: str, entry: Entries, visit: Visit) -> list[AnySetting]:
     return list({each.name: each for each in listed if each is not settings.LEVEL}.values())
 
 
-def _saved(entry: Entries, listed: list[AnySetting], playing: Playing) -> dict[str, str]:
-    """What each box holds for this entry."""
+def _saved(entry: Entries, listed: list[AnySetting], desk: Desk) -> dict[str, str]:
+    """What each box holds for this entry. A number that was written for another game is given in this one's way."""
+    playing, written_for = desk.playing, entry.get(WRITTEN_FOR)
     classed = parse_class(str(entry.get("as") or entry.get("class") or ""))
     written = {**(classed.written if classed else {}), **entry}
     kind = playing.game.class_names.get(classed.kind) if classed else None
@@ -61,8 +64,9 @@ def _saved(entry: Entries, listed: list[AnySetting], playing: Playing) -> dict[s
         value = written[name] if name else ""
         found[setting.name] = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
         with suppress(DerringError):
-            if name and (name != setting.name or setting.is_flag):
-                read = (setting.also.get(name) or setting.kind).one(name, value, playing.counting)
+            if name and (name != setting.name or setting.is_flag or (written_for and setting is settings.AC)):
+                counting = desk.table.as_written(playing, written_for).counting
+                read = (setting.also.get(name) or setting.kind).one(name, value, counting)
                 found[setting.name] = shown(setting, read, playing)
     return found
 
@@ -113,7 +117,7 @@ class _Form:
         self.is_new = self.number == len(members)
         self.entry = {} if self.is_new else members[self.number][1]
         self.settings = settings_of(self.side, self.entry, visit)
-        self.saved = saved = _saved(self.entry, self.settings, self.playing)
+        self.saved = saved = _saved(self.entry, self.settings, visit.desk)
         first = ("class", "level") if self.side == "party" or saved["class"] else ("stats", "hd")
         self.plain = list(dict.fromkeys(["name", *first, *filter(saved.get, ("stats", "hd", "level"))]))
         boxes = [*self.plain, *(each.name for each in self.settings), "saves"]

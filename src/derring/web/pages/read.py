@@ -15,7 +15,7 @@ from derring.roster.reader.characters import read_character
 from derring.roster.reader.sources import Document, open_source
 from derring.roster.reader.statblock import understand
 from derring.roster.summary import in_play
-from derring.roster.table import FILES, Pointer
+from derring.roster.table import FILES, Pointer, TableFile
 from derring.settings import registry as settings
 from derring.settings.reading import ENTRY
 from derring.text import counted, key
@@ -63,9 +63,9 @@ def _discard(visit: Visit) -> None:
     visit.put("waiting", "")
 
 
-def _read(visit: Visit, source: Document, is_party: bool, listed: str | None) -> Iterator[Read]:
+def _read(visit: Visit, source: Document, is_party: bool, written_for: str) -> Iterator[Read]:
     table = visit.desk.table
-    playing = table.as_written(visit.desk.playing, Pointer.of(listed or "").game)
+    playing = table.as_written(visit.desk.playing, written_for)
 
     def character(record: Any) -> Creature:
         return read_character(record, "the sheet", playing, lambda text: table.find(text, playing))
@@ -126,19 +126,26 @@ def _entries(visit: Visit, found: list[Read], is_party: bool) -> Iterator[dict[s
             yield {"name": name, "stats": name} | changed
 
 
-def _is_outdated(old: Path, name: str, found: list[Read]) -> bool:
-    """Whether a new bestiary is a corrected copy: it has the old one's name and some of its monsters.
+def _predecessor(table: TableFile, document: Document) -> str | None:
+    """The bestiary of which this is a corrected copy: one of the same name, with some of the same monsters.
 
-    Whatever is pasted has one name, so that must have them all.
+    Whatever is pasted has one name, so the copy must then have them all.
     """
-    if not (re.fullmatch(rf"{safe(Path(name).stem)}(-\d+)?", old.stem) and old.is_file()):
-        return False
-    had = {key(named.name) for named in from_blocks(open_source(old).blocks())}
-    has = {key(each.name) for each in found}
-    return had <= has if name == _PASTED else bool(had & has)
+
+    def names(book: Document) -> set[str]:
+        return {key(named.name) for named in from_blocks(book.blocks())}
+
+    for listed in table.lists["bestiaries"]:
+        old = table.path(listed)
+        if re.fullmatch(rf"{safe(Path(document.name).stem)}(-\d+)?", old.stem) and old.is_file():
+            had, has = names(open_source(old)), names(document)
+            if had <= has if document.name == _PASTED else had & has:
+                return str(listed)
+    return None
 
 
-def _keep(visit: Visit, kind: str, source: tuple[str, bytes, str | None], found: list[Read]) -> None:
+def _keep(visit: Visit, kind: str, source: tuple[str, bytes, str | None], old: str | None, found: list[Read]) -> None:
+    """`old` is the table's own name for this file, or for the one whose place it takes."""
     desk, (name, content, listed), is_party = visit.desk, source, kind == "characters"
     side, table, playing = "party" if is_party else "monsters", desk.table, desk.playing
     if unread := next((each for each in found if is_party and each.fault), None):
@@ -147,9 +154,9 @@ def _keep(visit: Visit, kind: str, source: tuple[str, bytes, str | None], found:
         raise InputError('Put the monster\'s name before its stat block, as in "Ogre: AC 5".')
     entries = list(_entries(visit, found, is_party))
     with desk.editing() as editing:
-        others = [each for each in table.lists[kind] if each != listed]
-        others = [each for each in others if is_party or listed or not _is_outdated(table.path(each), name, found)]
-        pointer = [] if is_party else [listed or desk.pointer(desk.keep(name, content))]
+        others = [each for each in table.lists[kind] if each != old]
+        game = Pointer.of(old or "").game
+        pointer = [] if is_party else [listed or str(Pointer(desk.pointer(desk.keep(name, content)), game))]
         editing.set(kind, list(dict.fromkeys([*others, *pointer])) or None)
         for entry in entries:
             _put(editing, side, entry, visit)
@@ -184,16 +191,19 @@ def show(visit: Visit) -> dict[str, Any]:
         visit.fields = {field: values for field, values in visit.fields.items() if not field[0].isdigit()}
     with visit.trying():
         name, content, listed = source = _source(visit, kind)
-        found = list(_read(visit, Document(content, name), is_party, listed)) if content else []
+        document = Document(content, name) if content else None
+        old = listed or (_predecessor(visit.desk.table, document) if document and not is_party else None)
+        found = list(_read(visit, document, is_party, Pointer.of(old or "").game)) if document else []
         if not found and (content or visit.verb == "save"):
             raise InputError("No character was found. A sheet needs a row of headings." if is_party else NO_BLOCK)
         if visit.verb == "save":
-            _keep(visit, kind, source, found)
+            _keep(visit, kind, source, old, found)
     read = [(number, each.creature) for number, each in enumerate(found) if each.creature]
     chosen = sorted(read, key=lambda each: not each[1].unsure)[: None if is_party else _MOST_SHOWN]
     rows = [(number, creature, list(_boxes(visit, number, creature, is_party))) for number, creature in chosen]
     is_hidden = visit.hide and not is_party
     numbers = {number: "" if is_hidden else in_play(creature, visit.desk.playing) for number, creature in chosen}
+    entered = {key(named.name) for named in visit.desk.table.listed("monsters")}
     doubted = sum(bool(creature.unsure) for _, creature in read) or "none"
     told = f"{counted(len(read), 'character' if is_party else 'monster')} read, {doubted} with an unsure number"
     unread = [f"{quote(each.name)}: {each.fault}" for each in found if each.fault]
@@ -202,6 +212,7 @@ def show(visit: Visit) -> dict[str, Any]:
         "name": name,
         "rows": rows,
         "summaries": numbers,
+        "entered": {number for number, creature in chosen if key(creature.name) in entered and not is_party},
         "told": told * bool(found),
         "unread": unread,
         "more": len(read) - len(rows),
