@@ -50,11 +50,6 @@ def _selectors(attempt: Attempt) -> dict[str, Sweep]:
         left_open[usable[0].name] = usable[0].usual_values
 
 
-def _name(attempt: Attempt, name: str, value: int) -> str:
-    setting = attempt.rule.settings[name]
-    return setting.in_words(value)
-
-
 def _happenings(attempt: Attempt, tables: Tables) -> Iterator[list[str]]:
     """For each verdict in the tables, what a ruling says of it when this character rolls it."""
     stakes, facts = attempt.stakes(attempt.swung), attempt.lookup()
@@ -75,7 +70,7 @@ def _asks(attempt: Attempt) -> Iterator[dict[str, object]]:
     for name, values in attempt.sweeps.items():
         setting = attempt.rule.settings[name]
         start = int(values[0]) if setting in attempt.rule.state else 0 if setting is MODIFIER else ""
-        labels = [_name(attempt, name, value) for value in values]
+        labels = [setting.in_words(value) for value in values]
         title = "ascending AC" if setting is AC else called(name)
         yield {"name": name, "title": title, "values": values, "labels": labels, "start": start}
 

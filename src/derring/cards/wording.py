@@ -15,7 +15,7 @@ from derring.attempt.model import Attempt
 from derring.dice.model import Pool
 from derring.formula import syntax
 from derring.formula.compiler import Formula
-from derring.formula.scope import UNKNOWN, Survey, Value
+from derring.formula.scope import UNKNOWN, Survey
 from derring.settings.kinds import Flag
 from derring.settings.reading import READABLE
 from derring.settings.registry import NEEDS_HIT
@@ -54,9 +54,9 @@ def left_open(attempt: Attempt) -> list[str]:
     return [name for name in (*names, NEEDS_HIT.name, *(each.name for each in rule.state)) if name not in given]
 
 
-def survey_of(attempt: Attempt, kind: type[Survey] = Survey, **given: Value) -> Survey:
-    values = attempt.values | dict.fromkeys(left_open(attempt), UNKNOWN) | given
-    return kind(values, attempt.formulas(typical=False), attempt.shifts)
+def survey_of(attempt: Attempt) -> Survey:
+    values = attempt.values | dict.fromkeys(left_open(attempt), UNKNOWN)
+    return Survey(values, attempt.formulas(typical=False), attempt.shifts)
 
 
 class Wording:

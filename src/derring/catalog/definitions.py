@@ -36,6 +36,11 @@ def shipped(folder: str) -> list[str]:
     return sorted(name.removesuffix(".toml") for name in os.listdir(files.DATA / folder) if name.endswith(".toml"))  # noqa: PTH208
 
 
+def shipped_name(name: object, kind: str) -> str:
+    """The shipped rule or game that a word names. It is never a file."""
+    return one_of(str(name).replace("/", ""), shipped(f"{kind}s"), kind)
+
+
 def is_path(name: str) -> bool:
     return bool(re.search(r"[./\\]", name)) and name.lower() != "b/x"
 
@@ -46,8 +51,7 @@ def locate(name: object, kind: str) -> Path:
         raise InputError(f"Give one {kind}, by its name or its file, not {quote(name)}.")
     if not isinstance(name, str) or is_path(name):
         return Path(name)
-    stem = one_of(name.replace("/", ""), shipped(f"{kind}s"), kind)
-    return files.DATA / f"{kind}s" / f"{stem}.toml"
+    return files.DATA / f"{kind}s" / f"{shipped_name(name, kind)}.toml"
 
 
 def check_name(name: str, taken: Collection[str]) -> None:

@@ -193,7 +193,7 @@ def _starts(spread: Array, is_halved: bool) -> list[tuple[int, Array]]:
     return [(half, (spread * (points // 2 == half))[: 2 * half + 2]) for half in halves]
 
 
-def _graph(compiled: Compiled, is_halved: list[bool], pairs: int, effort: float) -> tuple[Graph, Array]:
+def _staged_graph(compiled: Compiled, is_halved: list[bool], pairs: int, effort: float) -> tuple[Graph, Array]:
     """The duel's turns and their stages, unless they are too many for that many pairs of hit points."""
     most = int(effort * min(limits.DUEL_TURNS, limits.DUEL_STATES // pairs))
     if most < 10:  # even a plain duel has that many turns
@@ -218,7 +218,7 @@ def solve(compiled: Compiled, effort: float = 1, *, keep_policy: bool = False) -
     is_halved = [_is_halved(compiled, side) for side in (0, 1)]
     starts = list(product(*map(_starts, spreads, is_halved)))
     with announcing():
-        graph, stages = _graph(compiled, is_halved, len(spreads[0]) * len(spreads[1]), effort)
+        graph, stages = _staged_graph(compiled, is_halved, len(spreads[0]) * len(spreads[1]), effort)
         rows = compiled.arena.rows[graph.edges["row"]]
         sums = np.minimum(rows["spread"], max(map(len, spreads))).sum(dtype=float)
         pairs = sum(len(mine) * len(theirs) for (_, mine), (_, theirs) in starts)

@@ -19,12 +19,17 @@ WRITTEN_FOR = "written_for"  # the game by which an entry, a bestiary or a sheet
 KEYS = ("name", "as", "class", "stats", WRITTEN_FOR, "hd", "saves")  # of an entry, besides its facts
 
 
+def class_words(entry: Entries) -> str:
+    """What an entry says of its class, under either key."""
+    return str(entry.get("as") or entry.get("class") or "")
+
+
 def parse_member(entry: Entries, playing: Playing, look_up: Callable[[str], Creature]) -> Creature:
     """What the entry gives, over what its `stats`, `as` and `hd` give."""
     creature = look_up(str(entry["stats"])) if "stats" in entry else Creature("")
     if "as" in entry and "class" in entry:
         raise InputError('it has both "as" and "class". Keep one.')
-    if words := entry.get("as") or entry.get("class"):
+    if words := class_words(entry):
         creature = _with_class(creature, words, playing)
     if "hd" in entry:
         creature = with_hit_dice(creature, entry["hd"])
@@ -41,8 +46,8 @@ def parse_member(entry: Entries, playing: Playing, look_up: Callable[[str], Crea
     return checked_class(creature, playing.game)
 
 
-def _with_class(creature: Creature, words: object, playing: Playing) -> Creature:
-    if not (classed := parse_class(str(words))):
+def _with_class(creature: Creature, words: str, playing: Playing) -> Creature:
+    if not (classed := parse_class(words)):
         raise InputError(f'as = {quote(words)} should be a class and a level, such as "fighter 5".')
     creature = creature.adding(classed.creature(playing).facts)
     return replace(creature, name=creature.name or classed.name, kind=classed.kind, written=classed.written)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from derring import files
-from derring.catalog.definitions import is_path, shipped
+from derring.catalog.definitions import is_path, shipped_name
 from derring.catalog.games import Game, Playing, load_game
 from derring.catalog.repertoire import Repertoire
 from derring.catalog.stunts import parse_stunts
@@ -21,7 +21,7 @@ from derring.roster.member import WRITTEN_FOR, parse_member
 from derring.roster.names import Named, classics, exactly, from_blocks, loosely, marked, pasted, the_one
 from derring.settings.reading import TOP, Entries, entries
 from derring.settings.registry import LEVEL
-from derring.text import capital, key, one_of
+from derring.text import capital, key
 
 if TYPE_CHECKING:
     from derring.roster.reader.record import Record
@@ -90,8 +90,7 @@ class TableFile:
     def as_written(self, playing: Playing, written_for: object = "") -> Playing:
         """What the file holds was written for its own game, unless it says another, and keeps its meaning in any."""
         if written_for:
-            name = one_of(str(written_for).replace("/", ""), shipped("games"), "game")
-            return Playing(playing.game, load_game(name))
+            return Playing(playing.game, load_game(shipped_name(written_for, "game")))
         return Playing(playing.game, self.own_game or playing.named)
 
     def members(self, kind: str) -> list[tuple[str, Entries]]:

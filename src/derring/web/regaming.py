@@ -4,7 +4,7 @@ from derring.catalog.definitions import shipped
 from derring.catalog.games import Game, load_game
 from derring.errors import InputError
 from derring.roster.classed import parse_class
-from derring.roster.member import WRITTEN_FOR
+from derring.roster.member import WRITTEN_FOR, class_words
 from derring.roster.names import pasted
 from derring.roster.table import FILES, SIDES, Pointer, TableFile
 from derring.settings.reading import Entries
@@ -20,33 +20,33 @@ def change_game(desk: Desk, game: str | None) -> None:
     with desk.editing() as editing:
         editing.set("game", game)
         if old := table.own_game:
-            _spell_out(editing, table, old)
-            _mark_what_is_printed(editing, table, old)
+            _keep_entries(editing, table, old)
+            _keep_files(editing, table, old)
 
 
-def _spell_out(editing: Editing, table: TableFile, old: Game) -> None:
-    """A bare number under 10 in the file itself is written as an ascending one."""
+def _keep_entries(editing: Editing, table: TableFile, old: Game) -> None:
+    """A bare number under 10 is written as an ascending one. An entry that has one among words notes its game."""
     if isinstance(ac := table.settings.get(AC.name), int) and ac < 10:
         editing.set(_ASCENDING, old.counting.ascending(ac), [AC.name])
     for side in SIDES:
         for number, (_, entry) in enumerate(table.members(side)):
-            if isinstance(ac := entry.get(AC.name), int) and ac < 10 and WRITTEN_FOR not in entry:
+            if WRITTEN_FOR in entry:
+                continue
+            if isinstance(ac := entry.get(AC.name), int) and ac < 10:
                 change(editing.entry(side, number), _ASCENDING, old.counting.ascending(ac), [AC.name])
-
-
-def _mark_what_is_printed(editing: Editing, table: TableFile, old: Game) -> None:
-    """Stat blocks and sheets stay as they are, and the table notes which game they were written for."""
-    for side in SIDES:
-        for number, (_, entry) in enumerate(table.members(side)):
-            if WRITTEN_FOR not in entry and _has_armour_in_words(entry):
+            if _has_armour_in_words(entry):
                 change(editing.entry(side, number), WRITTEN_FOR, _counts_like(old))
+
+
+def _keep_files(editing: Editing, table: TableFile, old: Game) -> None:
+    """Bestiaries and sheets stay as they are, and the table notes which game they were written for."""
     for kind in (kind for kind in FILES if table.lists[kind]):
         pointers = map(Pointer.of, table.lists[kind])
         editing.set(kind, [str(each._replace(game=each.game or _counts_like(old))) for each in pointers])
 
 
 def _has_armour_in_words(entry: Entries) -> bool:
-    classed = parse_class(str(entry.get("as") or entry.get("class") or ""))
+    classed = parse_class(class_words(entry))
     return bool(pasted(str(entry.get("stats", ""))) or (classed and AC.name in classed.written))
 
 

@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 from derring import files
 from derring.audience import in_a_row
-from derring.catalog.definitions import is_path, shipped
+from derring.catalog.definitions import is_path, shipped, shipped_name
 from derring.catalog.games import load_game
 from derring.catalog.rule_file import load_rule, parse_rule, split_rule
 from derring.catalog.rules import Rule
 from derring.errors import DerringError, place
 from derring.links import OWN
 from derring.roster.table import Pointer
-from derring.text import one_of
 from derring.web.desk import Desk, safe
 
 
@@ -41,7 +40,7 @@ def written_rule(text: str, name: str) -> Rule:
     """A rule that was typed or sent. Its game is a shipped one, never a file."""
     rule = parse_rule(text, name)
     with place(name):
-        return rule.in_game(one_of(rule.game.replace("/", ""), shipped("games"), "game"))
+        return rule.in_game(shipped_name(rule.game, "game"))
 
 
 def rules(desk: Desk) -> dict[str, Shelved]:

@@ -8,7 +8,7 @@ from derring.catalog.games import Playing
 from derring.errors import DerringError, FileError, InputError, join, quote
 from derring.roster.classed import parse_class
 from derring.roster.creature import Creature
-from derring.roster.member import WRITTEN_FOR
+from derring.roster.member import WRITTEN_FOR, class_words
 from derring.roster.summary import in_play
 from derring.roster.table import SIDES
 from derring.settings import registry as settings
@@ -54,7 +54,7 @@ def settings_of(side: str, entry: Entries, visit: Visit) -> list[AnySetting]:
 def _saved(entry: Entries, listed: list[AnySetting], desk: Desk) -> dict[str, str]:
     """What each box holds for this entry. A number that was written for another game is given in this one's way."""
     playing, written_for = desk.playing, entry.get(WRITTEN_FOR)
-    classed = parse_class(str(entry.get("as") or entry.get("class") or ""))
+    classed = parse_class(class_words(entry))
     written = {**(classed.written if classed else {}), **entry}
     kind = playing.game.class_names.get(classed.kind) if classed else None
     found = {name: str(written.get(name, "")) for name in (*_PLAIN, "level")}
@@ -87,7 +87,7 @@ def write(entry: Any, typed: Mapping[str, str], listed: list[AnySetting], playin
 
 def _spell_out_class(entry: Any, written: Entries, changed: Collection[str]) -> None:
     """Words such as "fighter 4 str 16" become a key each, before one of them is changed alone."""
-    classed = parse_class(str(written.get("as") or written.get("class") or ""))
+    classed = parse_class(class_words(written))
     if classed and (len(classed.written) > 1 or "class" in changed or "level" in changed):
         change(entry, "class", classed.kind, ["as"])
         for name in classed.written.keys() - written.keys():
