@@ -375,3 +375,26 @@ def test_the_options_that_go_with_an_old_rule_are_named(ask):
 def test_an_entry_for_another_game_shows_its_armour_class_in_this_ones_way(ask):
     write("derring.toml", f'{TABLE}[[monsters]]\nname = "Zog"\nhd = 2\nac = 5\nwritten_for = "osric"')
     assert 'name="was.ac" value="4 [15]"' in ask("creature", {"side": "monsters", "number": "0"})["html"]
+
+
+@pytest.mark.parametrize("game", ["osric", "lotfp"])
+def test_a_sheet_that_comes_again_keeps_its_game_and_says_what_it_replaces(ask, game):
+    def upload(hp, act):
+        return ask(
+            "read", {"kind": "characters"}, act, ("p.csv", f"Name,Class,Level,HP,AC\nTib,cleric,2,{hp},4".encode())
+        )
+
+    write("derring.toml", TABLE)
+    upload(8, "save")
+    ask("table", {"game": game})
+    assert "This replaces the table's hp 8." in unescape(upload(11, "upload")["html"])
+    assert not trouble(upload(11, "save"))
+    assert derring.roll("attack", attack=0, vs="tib", table="derring.toml").inputs["ac"] == 15
+
+
+def test_a_monster_whose_name_is_taken_is_pointed_out_before_it_is_kept(ask):
+    write("derring.toml", TABLE)
+    ask("read", {"pasted": "Eel: AC 5, HD 2\nNewt: AC 7, HD 1"}, "save")
+    assert "has Eel already" in trouble(ask("read", {"pasted": "Eel: AC 3, HD 2"}, "save"))
+    assert derring.roll("attack", attack=0, vs="eel", table="derring.toml").inputs["ac"] == 14
+    assert "has one of this name too" in ask("read", act="upload", upload=("fen.md", b"Newt: AC 2, HD 3"))["html"]

@@ -34,7 +34,7 @@ def _keep_entries(editing: Editing, table: TableFile, old: Game) -> None:
                 continue
             if isinstance(ac := entry.get(AC.name), int) and ac < 10:
                 change(editing.entry(side, number), _ASCENDING, old.counting.ascending(ac), [AC.name])
-            if _has_armour_in_words(entry):
+            if side == "party" or _has_armour_in_words(entry):  # a character's sheet may be uploaded again
                 change(editing.entry(side, number), WRITTEN_FOR, _counts_like(old))
 
 

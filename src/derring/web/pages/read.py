@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from derring import files, limits
+from derring.audience import in_a_row
 from derring.errors import DerringError, InputError, LimitError, join, quote
 from derring.roster.counts import named_count
 from derring.roster.creature import Creature
+from derring.roster.member import WRITTEN_FOR
 from derring.roster.names import from_blocks
 from derring.roster.reader.bestiary import NO_BLOCK
 from derring.roster.reader.characters import read_character
@@ -67,8 +70,13 @@ def _read(visit: Visit, source: Document, is_party: bool, written_for: str) -> I
     table = visit.desk.table
     playing = table.as_written(visit.desk.playing, written_for)
 
+    party = zip(table.listed("party"), table.members("party"), strict=True)
+    games = {key(named.name): entry.get(WRITTEN_FOR) for named, (_, entry) in party}
+
     def character(record: Any) -> Creature:
-        return read_character(record, "the sheet", playing, lambda text: table.find(text, playing))
+        """One who is at the table already is read by the same game as before."""
+        own = table.as_written(visit.desk.playing, written_for or games.get(key(record.name)))
+        return read_character(record, "the sheet", own, lambda text: table.find(text, own))
 
     parts: Iterable[Any] = source.records() if is_party else source.blocks()
     for part in parts:
@@ -126,19 +134,52 @@ def _entries(visit: Visit, found: list[Read], is_party: bool) -> Iterator[dict[s
             yield {"name": name, "stats": name} | changed
 
 
+def _replacements(visit: Visit, chosen: list[tuple[int, Creature]]) -> Iterator[tuple[int, str]]:
+    """For each character who is at the table already, the numbers that this sheet would replace."""
+    party = {key(named.name): named for named in visit.desk.table.listed("party")}
+    for number, creature in (each for each in chosen if key(each[1].name) in party):
+        with suppress(DerringError):  # which the Table page tells of
+            was, now = _values(party[key(creature.name)].make(visit.desk.playing), visit), _values(creature, visit)
+            changed = [name for name, text in was.items() if text and now.get(name) not in (None, "", text)]
+            if changed:
+                yield number, f"This replaces the table's {in_a_row({name: was[name] for name in changed})}."
+
+
+def _namesakes(visit: Visit, old: str | None, found: list[Read]) -> dict[int, str]:
+    """For each monster whose name another of the table's bestiaries has, that file."""
+    table, homes = visit.desk.table, dict[str, str]()
+    for listed in (each for each in table.lists["bestiaries"] if each != old):
+        with suppress(DerringError):
+            homes |= {name: file_name(listed) for name in _names(open_source(table.path(listed)))}
+    return {number: homes[key(each.name)] for number, each in enumerate(found) if key(each.name) in homes}
+
+
+def _remarks(visit: Visit, namesakes: dict[int, str], chosen: list[tuple[int, Creature]]) -> dict[int, str]:
+    """What a referee should know of each monster before it is kept."""
+    entered = {key(named.name) for named in visit.desk.table.listed("monsters")}
+    remarks = {
+        number: f"{file} has one of this name too, so neither can be asked for." for number, file in namesakes.items()
+    }
+    return remarks | {
+        number: "Its entry under Monsters comes before these numbers."
+        for number, creature in chosen
+        if key(creature.name) in entered
+    }
+
+
+def _names(book: Document) -> set[str]:
+    return {key(named.name) for named in from_blocks(book.blocks())}
+
+
 def _predecessor(table: TableFile, document: Document) -> str | None:
     """The bestiary of which this is a corrected copy: one of the same name, with some of the same monsters.
 
     Whatever is pasted has one name, so the copy must then have them all.
     """
-
-    def names(book: Document) -> set[str]:
-        return {key(named.name) for named in from_blocks(book.blocks())}
-
     for listed in table.lists["bestiaries"]:
         old = table.path(listed)
         if re.fullmatch(rf"{safe(Path(document.name).stem)}(-\d+)?", old.stem) and old.is_file():
-            had, has = names(open_source(old)), names(document)
+            had, has = _names(open_source(old)), _names(document)
             if had <= has if document.name == _PASTED else had & has:
                 return str(listed)
     return None
@@ -185,6 +226,7 @@ def _put(editing: Editing, side: str, entry: dict[str, str], visit: Visit) -> No
 def show(visit: Visit) -> dict[str, Any]:
     kind = visit.one_of("kind", FILES, "bestiaries")
     is_party, found, name = kind == "characters", list[Read](), ""
+    namesakes: dict[int, str] = {}
     if visit.verb == "discard":
         _discard(visit)
     if visit.request.upload or visit.verb == "discard" or "pasted" in visit.changed:
@@ -196,14 +238,23 @@ def show(visit: Visit) -> dict[str, Any]:
         found = list(_read(visit, document, is_party, Pointer.of(old or "").game)) if document else []
         if not found and (content or visit.verb == "save"):
             raise InputError("No character was found. A sheet needs a row of headings." if is_party else NO_BLOCK)
+        namesakes = _namesakes(visit, old, found) if found and not is_party else {}
+        if visit.verb == "save" and name == _PASTED and not listed and namesakes:
+            number, file = next(iter(namesakes.items()))
+            raise InputError(
+                f"The table has {found[number].name} already. To correct it, open {file} on the Table page. "
+                "If this is another, give it another name in the text."
+            )
         if visit.verb == "save":
             _keep(visit, kind, source, old, found)
     read = [(number, each.creature) for number, each in enumerate(found) if each.creature]
-    chosen = sorted(read, key=lambda each: not each[1].unsure)[: None if is_party else _MOST_SHOWN]
+    chosen = sorted(read, key=lambda each: not (each[1].unsure or each[0] in namesakes))[
+        : None if is_party else _MOST_SHOWN
+    ]
     rows = [(number, creature, list(_boxes(visit, number, creature, is_party))) for number, creature in chosen]
     is_hidden = visit.hide and not is_party
     numbers = {number: "" if is_hidden else in_play(creature, visit.desk.playing) for number, creature in chosen}
-    entered = {key(named.name) for named in visit.desk.table.listed("monsters")}
+    remarks = dict(_replacements(visit, chosen)) if is_party else _remarks(visit, namesakes, chosen)
     doubted = sum(bool(creature.unsure) for _, creature in read) or "none"
     told = f"{counted(len(read), 'character' if is_party else 'monster')} read, {doubted} with an unsure number"
     unread = [f"{quote(each.name)}: {each.fault}" for each in found if each.fault]
@@ -212,7 +263,7 @@ def show(visit: Visit) -> dict[str, Any]:
         "name": name,
         "rows": rows,
         "summaries": numbers,
-        "entered": {number for number, creature in chosen if key(creature.name) in entered and not is_party},
+        "remarks": remarks,
         "told": told * bool(found),
         "unread": unread,
         "more": len(read) - len(rows),
