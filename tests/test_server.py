@@ -379,16 +379,20 @@ def test_an_entry_for_another_game_shows_its_armour_class_in_this_ones_way(ask):
 
 @pytest.mark.parametrize("game", ["osric", "lotfp"])
 def test_a_sheet_that_comes_again_keeps_its_game_and_says_what_it_replaces(ask, game):
-    def upload(hp, act):
+    def upload(hp, act, more=""):
         return ask(
-            "read", {"kind": "characters"}, act, ("p.csv", f"Name,Class,Level,HP,AC\nTib,cleric,2,{hp},4".encode())
+            "read",
+            {"kind": "characters"},
+            act,
+            ("p.csv", f"Name,Class,Level,HP,AC\nTib,cleric,2,{hp},4{more}".encode()),
         )
 
     write("derring.toml", TABLE)
     upload(8, "save")
     ask("table", {"game": game})
     assert "This replaces the table's hp 8." in unescape(upload(11, "upload")["html"])
-    assert not trouble(upload(11, "save"))
+    assert not trouble(upload(11, "save", "\nOdo,cleric,1,5,6"))
+    assert derring.roll("attack", attack=0, vs="odo", table="derring.toml").inputs["ac"] == 13
     assert derring.roll("attack", attack=0, vs="tib", table="derring.toml").inputs["ac"] == 15
 
 
@@ -398,3 +402,26 @@ def test_a_monster_whose_name_is_taken_is_pointed_out_before_it_is_kept(ask):
     assert "has Eel already" in trouble(ask("read", {"pasted": "Eel: AC 3, HD 2"}, "save"))
     assert derring.roll("attack", attack=0, vs="eel", table="derring.toml").inputs["ac"] == 14
     assert "has one of this name too" in ask("read", act="upload", upload=("fen.md", b"Newt: AC 2, HD 3"))["html"]
+
+
+@pytest.mark.parametrize("ac", [4, 8, 9])
+def test_a_low_armour_class_that_counts_up_is_kept_as_it_was_shown(ask, ac):
+    write("derring.toml", 'game = "5e"')
+    ask("read", {"kind": "characters"}, "save", ("p.csv", f"Name,Class,Level,AC\nTib,wizard,2,{ac}".encode()))
+    assert derring.roll("attack", attack=0, vs="tib", table="derring.toml").inputs["ac"] == ac
+
+
+def test_a_magic_weapon_from_a_sheet_follows_the_level_and_the_game(ask):
+    def bonus():
+        return derring.roll("attack", as_="hilda", ac=14, table="derring.toml").inputs["attack"]
+
+    write("derring.toml", 'game = "bx"')
+    sheet = b"Name,Class,Level,Str,Weapon\nHilda,Fighter,3,16,Sword +1 (1d8+3)"
+    ask("read", {"kind": "characters"}, "save", ("p.csv", sheet))
+    assert bonus() == 0 + 2 + 1
+    ask("table", {"game": "bfrpg"})
+    assert bonus() == 2 + 2 + 1
+    ask("creature", {"side": "party", "number": "0", "level": "7"}, "save")
+    assert bonus() == 5 + 2 + 1
+    ask("read", {"kind": "characters"}, "save", ("p.csv", sheet.replace(b"Sword +1", b"Sword")))
+    assert bonus() == 2 + 2

@@ -17,7 +17,7 @@ from derring.formula.compiler import Formula
 from derring.settings.kinds import Counting
 from derring.settings.model import Facts, Source, settle
 from derring.settings.reading import READABLE, RESERVED, Vocabulary, entries
-from derring.settings.registry import CLERIC, EXTRA_ATTACKS, FIGHTER, MAGE
+from derring.settings.registry import CLERIC, EXTRA_ATTACKS, FIGHTER, MAGE, WEAPON_PLUS
 from derring.settings.values import Progression
 from derring.text import key, one_of
 
@@ -26,6 +26,7 @@ PERSONAL = (
     "strength",
     "dexterity",
     "missile",
+    WEAPON_PLUS.name,
     "hd_plus",
     "half_hd",
     *(flag.name for flag in FLAGS),
@@ -122,6 +123,8 @@ class Class:
         for name, value in self.values.items():
             if isinstance(value, list):
                 value = f"pick(ceil(level / {self.table.band}), {', '.join(map(str, value))})"
+            if name == "attack":
+                value = f"({value}) + {WEAPON_PLUS.name}"
             with place(f'{self.where}, value "{name}"'):
                 found[prefix + name] = Formula(str(value), aliases=renamed)
         return found

@@ -38,7 +38,7 @@ class Counting(Struct, frozen=True):
             return bare
         if self.down:
             return self.flipped(bare)
-        down, up = f'"{bare} [{self.flipped(bare)}]"', f'"{self.flipped(bare)} [{bare}]"'
+        down, up = f'"{bare} [{self.flipped(bare)}]"', f'"{self.typed(bare)}"'
         down, up = either(f"descending_ac={bare} or {down}", down), either(f"ascending_ac={bare}", up)
         raise AmbiguousError(
             f"AC {bare} could count down or up. For descending AC, write {down}. For ascending AC, write {up}. "
@@ -50,6 +50,10 @@ class Counting(Struct, frozen=True):
         if first + second not in (self.start, Counting().start):
             return None
         return max(first, second) if first > 10 else second
+
+    def typed(self, ac: int) -> str:
+        """Words that are read back as this armour class. Of a pair, the higher is taken for the ascending one."""
+        return self.shown(ac) if ac >= 10 else f"{ac} ascending"
 
     def shown(self, ac: int) -> str:
         return f"{self.flipped(ac)} [{ac}]" if self.down else str(ac)
@@ -188,9 +192,11 @@ class Descending(Number):
 
 
 class ArmourClass(Number):
-    """A bare number, which the game settles, or both numbers as in 5 [14]."""
+    """A bare number, which the game settles, or both numbers as in 5 [14], or "8 ascending"."""
 
     def one(self, name: str, given: object, counting: Counting) -> int:
+        if isinstance(given, str) and (said := re.fullmatch(r"(?i)(.+) ascending", given[:100].strip())):
+            return self.read(name, said[1])
         both = isinstance(given, str) and re.fullmatch(_PAIR, plain(given[:100]).strip())
         if not both:
             return counting.ascending(self.read(name, given))

@@ -102,6 +102,12 @@ MISSILE = _add(Setting(
     "Whether the attack is thrown or shot, and so made with dexterity.",
     default=False, in_formulas=True, reserved=True,
 ))
+WEAPON_PLUS = _add(Setting(
+    "weapon_plus", Number(signed=True), "attacker", "the magic weapon's bonus to hit",
+    "What a magic weapon adds to the bonus to hit that a class gives. A whole `attack` counts it already.",
+    default=0, in_formulas=True,
+    own_help="This is added to the class's bonus to hit. Put its bonus to damage under the damage.",
+))
 DAMAGE = _add(Setting(
     "damage", Parsed(parse_attacks, with_slashes, has_commas=True), "attacker", "the weapon's damage",
     "The weapon, such as `1d8+1`, `2-7` or `2d6 x 10`, or `1d4/1d4/1d8` for several attacks. "

@@ -40,7 +40,7 @@ def shown(setting: AnySetting, value: object, playing: Playing) -> str:
     if value is None:
         return ""
     if setting is AC and isinstance(value, int):
-        return playing.counting.shown(value) if value >= 10 else f"{playing.counting.flipped(value)} [{value}]"
+        return playing.counting.typed(value)
     return setting.in_words(value)
 
 

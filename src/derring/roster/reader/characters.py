@@ -22,7 +22,20 @@ from derring.roster.reader.record import Record, label_of, undated
 from derring.roster.saves import CLASS_LETTERS, Saves, read_saves
 from derring.settings.model import AnySetting, Doubt, Facts, Setting
 from derring.settings.reading import ENTRY, OWN_TACTICS, proper_name
-from derring.settings.registry import AC, ATTACK, BASE, DAMAGE, DEXTERITY, FB, HP, LEVEL, MISSILE, SAVE, STRENGTH
+from derring.settings.registry import (
+    AC,
+    ATTACK,
+    BASE,
+    DAMAGE,
+    DEXTERITY,
+    FB,
+    HP,
+    LEVEL,
+    MISSILE,
+    SAVE,
+    STRENGTH,
+    WEAPON_PLUS,
+)
 
 T = TypeVar("T")
 
@@ -52,6 +65,7 @@ def _save_headings(head: Sequence[str]) -> list[str]:
 class _Row:
     def __init__(self, record: Record, where: str, playing: Playing) -> None:
         self.where, self.playing, self.game, self.notes = where, playing, playing.game, Notes()
+        self.weapon_plus: int | None = None
         self.creature = Creature(record.name or where)
         self.cells: dict[str, list[tuple[str, str]]] = {}  # by what each means, its heading and its text
         saves = _save_headings(record.head)
@@ -77,6 +91,7 @@ class _Row:
         self.give(MISSILE, self.missile())
         self.saves()
         self.weapon_and_bonus()
+        self.give(WEAPON_PLUS, self.weapon_plus)  # only now, or a second column would count it twice
         for setting in [ENTRY.setting(column) for column in self.cells if column in ENTRY and column != MISSILE.name]:
             self.give(setting, self.cell(setting.name, partial(self.plain, setting)))
         written = {column: self.cells.pop(column)[0][1] for column in list(self.cells) if column in OWN_TACTICS}
@@ -293,5 +308,6 @@ class _Row:
 
     def added(self, whole: int, magic: int) -> int:
         if magic:
+            self.weapon_plus = magic
             self.notes.derived.append(f"attack {whole + magic:+}, which counts {magic:+} for its weapon")
         return whole + magic

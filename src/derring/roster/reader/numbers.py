@@ -43,7 +43,7 @@ class Armour:
         else:
             rest = pair[0][len(pair[1]) :] + rest
             ac = first if is_bracketed else self.bare(first, rest)
-        self.notes.rest(rest, "its other armour class,", f"{self.counting.flipped(ac)} [{ac}]" if ac < 10 else ac)
+        self.notes.rest(rest, "its other armour class,", self.counting.typed(ac) if ac < 10 else ac)
         return ac
 
     def bare(self, ac: int, rest: str) -> int:

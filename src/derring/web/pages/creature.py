@@ -21,8 +21,8 @@ from derring.web.editing import Editing, change, stored
 from derring.web.visit import Visit
 
 _FIRST = (settings.AC, settings.HP, settings.ATTACK, settings.DAMAGE)
-_OWN = {
-    "party": (settings.STRENGTH, settings.DEXTERITY, settings.MISSILE),
+_OWN: dict[str, tuple[AnySetting, ...]] = {
+    "party": (settings.STRENGTH, settings.DEXTERITY, settings.MISSILE, settings.WEAPON_PLUS),
     "monsters": (settings.NERVE, settings.ARMED, settings.IMMUNE, settings.REDUCTION),
     "foes": (settings.COUNT, settings.NERVE, settings.ARMED, settings.IMMUNE, settings.REDUCTION),
 }
@@ -41,7 +41,7 @@ def settings_of(side: str, entry: Entries, visit: Visit) -> list[AnySetting]:
     desk, owner = visit.desk, "attacker" if side == "party" else "target"
     inputs = [each for each in desk.rule.inputs.values() if each.owner == owner and not each.words]
     stance = [settings.STANCE] * (len(desk.playing.game.stances) > 1)
-    listed = [
+    listed: list[AnySetting] = [
         *_FIRST,
         *_OWN[side],
         *stance,

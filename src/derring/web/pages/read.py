@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from derring import files, limits
 from derring.audience import in_a_row
 from derring.errors import DerringError, InputError, LimitError, join, quote
@@ -30,6 +32,7 @@ from derring.web.shelf import file_name
 from derring.web.visit import Visit, digest
 
 _MOST_SHOWN = 40
+_PLUS = settings.WEAPON_PLUS.name
 _PASTED = "pasted-stat-blocks.txt"
 _BOXES = (settings.AC, settings.HP, settings.ATTACK, settings.DAMAGE)
 
@@ -70,13 +73,8 @@ def _read(visit: Visit, source: Document, is_party: bool, written_for: str) -> I
     table = visit.desk.table
     playing = table.as_written(visit.desk.playing, written_for)
 
-    party = zip(table.listed("party"), table.members("party"), strict=True)
-    games = {key(named.name): entry.get(WRITTEN_FOR) for named, (_, entry) in party}
-
     def character(record: Any) -> Creature:
-        """One who is at the table already is read by the same game as before."""
-        own = table.as_written(visit.desk.playing, written_for or games.get(key(record.name)))
-        return read_character(record, "the sheet", own, lambda text: table.find(text, own))
+        return read_character(record, "the sheet", playing, lambda text: table.find(text, playing))
 
     parts: Iterable[Any] = source.records() if is_party else source.blocks()
     for part in parts:
@@ -94,7 +92,7 @@ def _values(creature: Creature, visit: Visit) -> dict[str, str]:
     found |= {"hp": ", ".join(map(str, facts.get(settings.HP) or ())), "saves": str(creature.saves or "")}
     if creature.hit_dice:
         return found | {"hd": str(creature.hit_dice), "level": ""}
-    return found | {"class": creature.kind}
+    return ({_PLUS: "0"} if settings.DAMAGE in facts else {}) | found | {"class": creature.kind}
 
 
 def _boxes(visit: Visit, number: int, creature: Creature, is_party: bool) -> Iterator[Control]:
@@ -116,8 +114,17 @@ def _boxes(visit: Visit, number: int, creature: Creature, is_party: bool) -> Ite
         yield made.guard(doubt, visit.hide)
 
 
-def _entries(visit: Visit, found: list[Read], is_party: bool) -> Iterator[dict[str, str]]:
-    """A character is kept with all its numbers. A monster stays in its bestiary, with an entry if corrected."""
+def _is_by_class(creature: Creature, visit: Visit) -> bool:
+    """Whether its bonus to hit is just what its class, its strength and its weapon come to."""
+    unstated = replace(creature, facts=creature.facts.sure.without(settings.ATTACK))
+    return creature.facts.sure.get(settings.ATTACK) == unstated.number(settings.ATTACK.name, visit.desk.playing.game)
+
+
+def _entries(visit: Visit, found: list[Read], is_party: bool) -> Iterator[dict[str, str | None]]:
+    """A character is kept with all its numbers. A monster stays in its bestiary, with an entry if corrected.
+
+    None takes a number out of the entry. A bonus to hit then follows the level and the game.
+    """
     for number, (name, creature, _) in enumerate(found):
         if not creature:
             continue
@@ -127,11 +134,14 @@ def _entries(visit: Visit, found: list[Read], is_party: bool) -> Iterator[dict[s
         if is_party and (empty := [box.label.lower() for box in boxes if box.doubt and not box.value.strip()]):
             raise InputError(f"Fill in the {join(empty)} of {creature.name}, of which derring is unsure.")
         if is_party:
-            yield {"name": ""} | values | typed | {each: str(text) for each, text in creature.written.items()}
+            follows = typed["attack"] == values.get("attack") and _is_by_class(creature, visit)
+            own = {each: str(text) for each, text in creature.written.items()}
+            cleared = ["attack"] * follows + [_PLUS] * (values.get(_PLUS) == "0")
+            yield {"name": "", **values, **typed, **own, **dict.fromkeys(cleared)}
         elif changed := {field: text for field, text in typed.items() if text != values.get(field, "")}:
             if not name or sum(key(other.name) == key(name) for other in found) > 1:
                 raise InputError(f"To be corrected, {creature.name} needs a name of its own in the text.")
-            yield {"name": name, "stats": name} | changed
+            yield {"name": name, "stats": name, **changed}
 
 
 def _replacements(visit: Visit, chosen: list[tuple[int, Creature]]) -> Iterator[tuple[int, str]]:
@@ -171,6 +181,13 @@ def _names(book: Document) -> set[str]:
     return {key(named.name) for named in from_blocks(book.blocks())}
 
 
+def _game_of_sheet(table: TableFile, sheet: Document) -> str:
+    """The game that it was read by before, if any of its characters is at the table already."""
+    names = {key(record.name) for record in sheet.records()}
+    party = zip(table.listed("party"), table.members("party"), strict=True)
+    return next((str(entry.get(WRITTEN_FOR, "")) for named, (_, entry) in party if key(named.name) in names), "")
+
+
 def _predecessor(table: TableFile, document: Document) -> str | None:
     """The bestiary of which this is a corrected copy: one of the same name, with some of the same monsters.
 
@@ -201,7 +218,7 @@ def _keep(visit: Visit, kind: str, source: tuple[str, bytes, str | None], old: s
         editing.set(kind, list(dict.fromkeys([*others, *pointer])) or None)
         for entry in entries:
             _put(editing, side, entry, visit)
-        written = {key(entry["name"]) for entry in entries}
+        written = {key(entry["name"] or "") for entry in entries}
         for named in desk.parse(editing.text).listed(side):
             if key(named.name) in written:
                 named.make(playing)  # a correction that cannot be read is refused
@@ -209,18 +226,18 @@ def _keep(visit: Visit, kind: str, source: tuple[str, bytes, str | None], old: s
     visit.go("#table")
 
 
-def _put(editing: Editing, side: str, entry: dict[str, str], visit: Visit) -> None:
+def _put(editing: Editing, side: str, entry: dict[str, str | None], visit: Visit) -> None:
     """One who is at the table already is brought up to date."""
     names = [key(named.name) for named in visit.desk.parse(editing.text).listed(side)]
-    if not entry["name"]:
+    if not (called := entry["name"]):
         raise InputError("Give each one a name.")
-    if key(entry["name"]) not in names:
+    if key(called) not in names:
         editing.add(side, {})
-    number = names.index(key(entry["name"])) if key(entry["name"]) in names else len(names)
+    number = names.index(key(called)) if key(called) in names else len(names)
     written, listed = editing.entry(side, number), [ENTRY.setting(name) for name in entry if name in ENTRY]
     if entry.get("class"):
         written.pop("as", None)
-    write(written, {name: text for name, text in entry.items() if text}, listed, visit.desk.playing)
+    write(written, {name: text or "" for name, text in entry.items() if text != ""}, listed, visit.desk.playing)
 
 
 def show(visit: Visit) -> dict[str, Any]:
@@ -235,7 +252,10 @@ def show(visit: Visit) -> dict[str, Any]:
         name, content, listed = source = _source(visit, kind)
         document = Document(content, name) if content else None
         old = listed or (_predecessor(visit.desk.table, document) if document and not is_party else None)
-        found = list(_read(visit, document, is_party, Pointer.of(old or "").game)) if document else []
+        game = Pointer.of(old or "").game or (
+            _game_of_sheet(visit.desk.table, document) if document and is_party else ""
+        )
+        found = list(_read(visit, document, is_party, game)) if document else []
         if not found and (content or visit.verb == "save"):
             raise InputError("No character was found. A sheet needs a row of headings." if is_party else NO_BLOCK)
         namesakes = _namesakes(visit, old, found) if found and not is_party else {}
